@@ -1,0 +1,1 @@
+//! Explains a run: where the time goes and who is to blame.

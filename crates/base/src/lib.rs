@@ -1,0 +1,8 @@
+//! Units, limits and error messages that every part of mpirage shares.
+
+mod diagnostic;
+pub mod limits;
+mod units;
+
+pub use diagnostic::{Diagnostic, Location, Result, closest};
+pub use units::{Bandwidth, Bytes, Flops, Seconds, Speed};

@@ -1,0 +1,1 @@
+//! The clock, the event queue, and the sharing of links and cores.

@@ -1,0 +1,1 @@
+//! Hosts, links and routes of a simulated cluster.

@@ -1,0 +1,1 @@
+//! The MPI library that programs load.

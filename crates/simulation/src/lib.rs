@@ -1,0 +1,1 @@
+//! Turns a user's settings into a simulation, and its end into outputs.

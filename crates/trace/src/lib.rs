@@ -1,0 +1,1 @@
+//! Calls to and from trace files, and timelines for viewers.
