@@ -1,1 +1,16 @@
-//! The MPI library that programs load.
+//! The MPI library that programs load: the ABI, handles, datatypes, moving data, and hosting.
+//!
+//! It never knows how time is computed. All of the project's `unsafe` code is here.
+
+#![allow(unsafe_code)]
+
+mod abi;
+mod api;
+mod datatype;
+mod file;
+mod fortran;
+mod hosting;
+mod objects;
+mod operator;
+mod rank;
+mod window;

@@ -1,0 +1,1 @@
+//! Datatypes, operators, windows and files.

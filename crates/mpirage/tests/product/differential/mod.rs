@@ -1,0 +1,1 @@
+//! Agreement with SimGrid on random platforms and traces.

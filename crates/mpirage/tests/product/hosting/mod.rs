@@ -1,0 +1,1 @@
+//! What each rank keeps to itself, and how runs start and end.

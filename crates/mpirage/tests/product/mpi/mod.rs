@@ -1,0 +1,1 @@
+//! MPI behaviour, under both hostings.

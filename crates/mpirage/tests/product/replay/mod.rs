@@ -1,0 +1,1 @@
+//! Reading traces, and the times that they give.

@@ -1,0 +1,1 @@
+//! The analysis and its report.

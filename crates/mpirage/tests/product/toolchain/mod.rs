@@ -1,0 +1,1 @@
+//! The compiler wrappers, the ABI and the Fortran bindings.

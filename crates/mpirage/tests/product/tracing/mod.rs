@@ -1,0 +1,1 @@
+//! Writing traces and timelines.

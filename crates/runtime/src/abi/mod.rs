@@ -1,0 +1,1 @@
+//! MPICH's ABI: handle values, struct layouts and the C entry points.
