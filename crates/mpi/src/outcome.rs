@@ -1,0 +1,51 @@
+//! What a call gives back.
+
+use mpirage_base::Bytes;
+use serde::{Deserialize, Serialize};
+
+use crate::{Communicator, Envelope, RequestId, Ticket};
+
+/// The caller keeps one and passes it to each call, so that no call allocates.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// A poll found nothing.
+    pub failed: bool,
+    /// Of a blocking receive or exchange, or of a probe.
+    pub status: Status,
+    /// The requests that a wait or a test found complete.
+    pub completed: Vec<Completed>,
+    /// What a constructor made, if the caller is a member.
+    pub communicator: Option<Box<Communicator>>,
+    /// How many locks of its target were granted before this one.
+    pub turn: u64,
+}
+
+impl Outcome {
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.failed = false;
+        self.status = Status::Empty;
+        self.completed.clear();
+        self.communicator = None;
+        self.turn = 0;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Completed {
+    /// Its position in [`crate::Complete::requests`].
+    pub index: u32,
+    pub request: RequestId,
+    pub status: Status,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Status {
+    /// Of anything but a receive, or of one from `MPI_PROC_NULL`.
+    #[default]
+    Empty,
+    /// `size` is that of the send.
+    Message { envelope: Envelope, size: Bytes, ticket: Ticket },
+    /// A cancelled send gives its ticket back.
+    Cancelled(Option<Ticket>),
+}
