@@ -21,7 +21,7 @@ pub(crate) fn levels(capacities: &[f64], flows: &[&Demand]) -> Vec<f64> {
             limits.fold(flows[flow].cap, f64::min)
         };
         let level = rising.iter().map(|&flow| limit(flow)).fold(f64::INFINITY, f64::min);
-        let (fixed, rest): (Vec<_>, Vec<_>) =
+        let (fixed, rest): (Vec<usize>, Vec<usize>) =
             rising.iter().partition(|&&flow| limit(flow) <= level);
         for flow in fixed {
             levels[flow] = level;
