@@ -1,0 +1,19 @@
+//! What the engine needs of whatever runs the ranks' code.
+
+use mpirage_base::Result;
+use mpirage_mpi::WorldRank;
+
+use crate::Exchange;
+
+pub trait Host {
+    /// Gives `rank` the reply, runs it until it next hands over, and leaves its batch in
+    /// `exchange`. A rank starts at its first resumption, and never sees that reply. A crash or a
+    /// failing exit is an error.
+    fn resume(&self, rank: WorldRank, exchange: &mut Exchange) -> Result<Resumed>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resumed {
+    Batch,
+    Ended,
+}

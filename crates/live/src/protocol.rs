@@ -1,0 +1,112 @@
+//! What a rank and the engine say to each other.
+//!
+//! A rank runs ahead of the clock, and collects commands until it needs an answer. Then it hands
+//! over. The engine carries the commands out in order, and resumes the rank at the date at which
+//! the last one ends.
+
+use mpirage_base::{Seconds, Speed};
+use mpirage_mpi::{Call, Outcome, RequestId, Site, Status, Ticket};
+use serde::{Deserialize, Serialize};
+
+use crate::{Collected, Contribution, MeetingId, Need, remote};
+
+/// Packed data. Clones and slices share it.
+pub type Payload = bytes::Bytes;
+
+/// Whoever reads a half leaves it empty for its next writer, so that its memory serves again.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Exchange {
+    pub batch: Batch,
+    pub reply: Reply,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Batch {
+    pub commands: Vec<Command>,
+    /// What the commands send; see [`Batch::attach`].
+    pub payloads: Vec<Payload>,
+}
+
+/// The ticket of a message without data.
+pub const NO_PAYLOAD: Ticket = Ticket(0);
+
+impl Batch {
+    /// The ticket under which a call of this batch sends `payload`.
+    #[inline]
+    pub fn attach(&mut self, payload: Payload) -> Ticket {
+        if payload.is_empty() {
+            return NO_PAYLOAD;
+        }
+        self.payloads.push(payload);
+        Ticket(self.payloads.len() as u32)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Command {
+    Perform(Call, Site),
+    /// Gives [`Answer::Welcome`].
+    Greet,
+    /// Gives [`Answer::HostName`].
+    NameHost,
+    Contribute(Box<Contribution>),
+    /// Gives [`Answer::Collected`]. It follows a call that has heard from all the ranks it needs.
+    Collect(MeetingId, Box<Need>),
+    /// The running results that the rank made of [`Collected::Operands`], for others to reuse.
+    Folded(MeetingId, Box<(Need, Vec<Payload>)>),
+    Remote(Box<remote::Order>),
+    /// The only command of the batch that answers [`Answer::Errand`].
+    Report(Box<remote::Report>),
+    /// A sample of the CPU time that the program spent between two polls.
+    BetweenPolls(Seconds),
+    /// Ends the whole run.
+    Stop(Box<Stop>),
+    /// The rank is about to exit.
+    End,
+}
+
+/// `MPI_Abort`, or an error whose handler is fatal.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Stop {
+    /// Completes "rank 3 …".
+    pub cause: String,
+    pub site: Site,
+    pub status: u8,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Reply {
+    pub now: Seconds,
+    /// Of one core of the rank's host.
+    pub speed: Speed,
+    /// Of the batch's last call.
+    pub outcome: Outcome,
+    /// The data of each [`Status::Message`] in `outcome` that is no probe's, in order.
+    pub payloads: Vec<Payload>,
+    /// In the order of the commands that asked.
+    pub answers: Vec<Answer>,
+    /// Receives whose requests were freed, and which have since ended.
+    pub orphans: Vec<(RequestId, Status, Payload)>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Answer {
+    Welcome(Welcome),
+    HostName(String),
+    Collected(Collected),
+    Remote(remote::Report),
+    /// Interrupts a rank that waits for its reply. It reports, and waits on.
+    Errand(remote::Errand),
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Welcome {
+    /// Equal for the ranks of one simulated host.
+    pub host: u32,
+    /// What one reading of the clock costs.
+    pub clock_cost: Seconds,
+    /// The speed of this machine, if it is not taken to be that of the rank's host.
+    pub machine_speed: Option<Speed>,
+    /// A shorter burst of computation does not count.
+    pub least_burst: Seconds,
+}
