@@ -1,0 +1,157 @@
+//! Typed memory of the running rank.
+//!
+//! Invariant: a buffer is read or written only while the rank that made it runs, so an address
+//! among that rank's globals means the same under every hosting.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use super::{Datatype, Runs, TooLarge, TypeMap};
+
+/// An address, a count and a datatype. The address may be `MPI_BOTTOM`.
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    address: *mut u8,
+    count: usize,
+    size: usize,
+    datatype: Datatype,
+}
+
+impl Buffer {
+    pub const EMPTY: Self =
+        Self { address: ptr::null_mut(), count: 0, size: 0, datatype: Datatype::BYTE };
+
+    /// # Safety
+    /// Whenever this buffer or one made from it is packed or unpacked, the memory that it
+    /// describes must be valid to read or to write.
+    #[inline]
+    pub unsafe fn new(
+        address: *const c_void,
+        count: usize,
+        datatype: Datatype,
+    ) -> Result<Self, TooLarge> {
+        let size = count.checked_mul(datatype.size()).filter(|&size| isize::try_from(size).is_ok());
+        Ok(Self {
+            address: address.cast_mut().cast(),
+            count,
+            size: size.ok_or(TooLarge)?,
+            datatype,
+        })
+    }
+
+    /// `count` items of the same type, from `displacement` items further on.
+    ///
+    /// # Safety
+    /// As for [`Buffer::new`].
+    #[inline]
+    pub unsafe fn block(&self, displacement: i64, count: usize) -> Result<Self, TooLarge> {
+        let offset = displacement.wrapping_mul(self.datatype.extent()) as isize;
+        // SAFETY: the caller makes the same promise.
+        unsafe {
+            Self::new(self.address.wrapping_offset(offset).cast(), count, self.datatype.clone())
+        }
+    }
+
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    #[inline]
+    pub fn datatype(&self) -> &Datatype {
+        &self.datatype
+    }
+
+    /// The packed bytes of all items.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    #[inline]
+    pub fn pack(&self) -> Vec<u8> {
+        let mut packed = Vec::with_capacity(self.size);
+        self.append_to(&mut packed);
+        packed
+    }
+
+    #[inline]
+    pub fn append_to(&self, packed: &mut Vec<u8>) {
+        // SAFETY: the maker of this buffer promised that its memory can be read.
+        unsafe { self.datatype.map().gather(self.address, self.size, packed) }
+    }
+
+    /// Fills the buffer from its start, until it or `packed` ends. Gives the bytes taken.
+    #[inline]
+    pub fn unpack(&self, packed: &[u8]) -> usize {
+        let packed = &packed[..packed.len().min(self.size)];
+        // SAFETY: the maker of this buffer promised that its memory can be written.
+        unsafe { self.datatype.map().scatter(self.address, packed) };
+        packed.len()
+    }
+}
+
+impl TypeMap {
+    /// Appends the first `size` packed bytes of the items at `address`.
+    ///
+    /// # Safety
+    /// Those bytes must be readable.
+    #[inline]
+    pub unsafe fn gather(&self, address: *const u8, size: usize, packed: &mut Vec<u8>) {
+        packed.reserve(size);
+        let mut next = packed.spare_capacity_mut().as_mut_ptr().cast::<u8>();
+        self.walk(0..size, |runs| {
+            let from = address.wrapping_offset(runs.offset as isize);
+            // SAFETY: the runs add up to `size`, for which there is room, and can be read.
+            unsafe { copy(runs, (from, runs.stride as isize), (next, runs.length as isize)) };
+            next = next.wrapping_add(runs.length * runs.count);
+        });
+        // SAFETY: the walk wrote `size` bytes.
+        unsafe { packed.set_len(packed.len() + size) };
+    }
+
+    /// Writes `packed` over the first items at `address`.
+    ///
+    /// # Safety
+    /// The memory of that many bytes of items must be writable.
+    #[inline]
+    pub unsafe fn scatter(&self, address: *mut u8, packed: &[u8]) {
+        let mut next = packed.as_ptr();
+        self.walk(0..packed.len(), |runs| {
+            let to = address.wrapping_offset(runs.offset as isize);
+            // SAFETY: the runs add up to the length of `packed`, and can be written.
+            unsafe { copy(runs, (next, runs.length as isize), (to, runs.stride as isize)) };
+            next = next.wrapping_add(runs.length * runs.count);
+        });
+    }
+}
+
+/// Copies `runs` between two places, each an address and a stride.
+///
+/// # Safety
+/// Each run must be readable at the one, and writable at the other.
+#[inline]
+unsafe fn copy(runs: Runs, from: (*const u8, isize), to: (*mut u8, isize)) {
+    macro_rules! copy_each {
+        ($length:expr) => {
+            for i in 0..runs.count as isize {
+                let (from, to) =
+                    (from.0.wrapping_offset(i * from.1), to.0.wrapping_offset(i * to.1));
+                // SAFETY: the caller's promise.
+                unsafe { ptr::copy(from, to, $length) };
+            }
+        };
+    }
+    // With a constant length, a copy is a move or two and not a call.
+    match runs.length {
+        1 => copy_each!(1),
+        2 => copy_each!(2),
+        4 => copy_each!(4),
+        8 => copy_each!(8),
+        12 => copy_each!(12),
+        16 => copy_each!(16),
+        24 => copy_each!(24),
+        32 => copy_each!(32),
+        length => copy_each!(length),
+    }
+}

@@ -1,0 +1,1 @@
+//! Packing, held against type maps that are written out in full.
