@@ -1,1 +1,5 @@
 //! Turns a user's settings into a simulation, and its end into outputs.
+
+mod job;
+
+pub use job::*;
