@@ -82,6 +82,12 @@ impl Config {
             precision: Seconds(1e-9),
         }
     }
+
+    /// The bytes that a flow of this size charges to its links.
+    #[inline]
+    pub(crate) fn volume(&self, size: Bytes) -> f64 {
+        size.0 as f64 / self.bandwidth_factor.at(size)
+    }
 }
 
 impl Default for Config {

@@ -1,0 +1,136 @@
+//! What profiles do to the network: new bandwidths and latencies, and failures.
+
+use mpirage_base::{Bandwidth, Diagnostic, Result, Seconds};
+use mpirage_platform::{HostId, LinkId, ProfileTarget};
+use rustc_hash::FxHashMap;
+
+use super::plan::{Plan, Planner};
+use super::{Flow, Network};
+use crate::solver::BundleId;
+
+/// Something that a flow depends on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Component {
+    Host(HostId),
+    Link(LinkId),
+}
+
+/// The components that profiles may change.
+#[derive(Default)]
+pub(super) struct Weather {
+    /// The paths that depend on each.
+    exposed: FxHashMap<Component, Vec<BundleId>>,
+    /// For each path that cannot carry a flow now, the components that are off.
+    broken: FxHashMap<(HostId, HostId), Vec<Component>>,
+    off: Vec<Component>,
+}
+
+impl Weather {
+    pub fn new(planner: &mut Planner) -> Self {
+        let mut weather = Self::default();
+        for profile in planner.platform.clone().profiles() {
+            let component = match profile.target {
+                ProfileTarget::HostSpeed(_) => continue,
+                ProfileTarget::HostState(host) => Component::Host(host),
+                ProfileTarget::LinkState(link) => Component::Link(link),
+                ProfileTarget::LinkBandwidth(link) | ProfileTarget::LinkLatency(link) => {
+                    planner.link(link).has_profile = true;
+                    Component::Link(link)
+                }
+            };
+            weather.exposed.insert(component, Vec::new());
+        }
+        weather
+    }
+
+    /// Notes what a new path depends on, and says whether any of it may change.
+    pub fn expose(&mut self, path: BundleId, ends: (HostId, HostId), plan: &Plan) -> bool {
+        if self.exposed.is_empty() {
+            return false;
+        }
+        let hosts = std::iter::once(ends.0).chain((ends.1 != ends.0).then_some(ends.1));
+        let links = plan.crossings.iter().map(|crossing| Component::Link(crossing.link));
+        let mut is_exposed = false;
+        for component in hosts.map(Component::Host).chain(links) {
+            if let Some(paths) = self.exposed.get_mut(&component) {
+                paths.push(path);
+                is_exposed = true;
+                if self.off.contains(&component) {
+                    self.broken.entry(ends).or_default().push(component);
+                }
+            }
+        }
+        is_exposed
+    }
+}
+
+impl Network {
+    /// Fails if a new flow needs something that is off.
+    #[inline]
+    pub fn check_launch(&self, flow: Flow, now: Seconds) -> Result<()> {
+        let path = &self.paths[flow.path];
+        match path.is_exposed.then(|| self.weather.broken.get(&path.ends)?.first()).flatten() {
+            Some(&component) => Err(self.failure(component, flow.path, format!("is off at {now}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if it turns off under a flow.
+    pub fn switch(&mut self, component: Component, on: bool, now: Seconds) -> Result<()> {
+        self.weather.off.retain(|&other| other != component);
+        self.weather.off.extend((!on).then_some(component));
+        for &id in &self.weather.exposed[&component] {
+            if !on && self.is_busy(id) {
+                return Err(self.failure(component, id, format!("failed at {now}")));
+            }
+            let causes = self.weather.broken.entry(self.paths[id].ends).or_default();
+            causes.retain(|&other| other != component);
+            causes.extend((!on).then_some(component));
+        }
+        Ok(())
+    }
+
+    pub fn set_bandwidth(&mut self, link: LinkId, bandwidth: Bandwidth) -> Result<()> {
+        self.planner.link(link).link.bandwidth = bandwidth;
+        self.plan_again(link)
+    }
+
+    pub fn set_latency(&mut self, link: LinkId, latency: Seconds) -> Result<()> {
+        let state = self.planner.link(link);
+        state.added_latency = (latency - state.link.latency).0;
+        self.plan_again(link)
+    }
+
+    /// Restarts the transfers on a link that has changed, each with the bytes that it has left.
+    fn plan_again(&mut self, link: LinkId) -> Result<()> {
+        self.solver.solve();
+        let paths = self.weather.exposed[&Component::Link(link)].clone();
+        let withdrawn: Vec<_> = paths.iter().map(|&id| self.solver.withdraw(id)).collect();
+        let state = self.planner.link(link);
+        if let Some(resource) = state.resource.get() {
+            self.solver.set_capacity(resource, state.link.bandwidth.0);
+        }
+        for (id, flows) in paths.into_iter().zip(withdrawn) {
+            let before = self.paths[id];
+            self.planner.plan(before.ends.0, before.ends.1)?;
+            self.apply_plan(id);
+            let stretch = self.paths[id].terms.penalty / before.terms.penalty;
+            flows
+                .into_iter()
+                .for_each(|(work, token)| self.solver.start(id, work * stretch, token));
+        }
+        Ok(())
+    }
+
+    fn failure(&self, component: Component, path: BundleId, what: String) -> Diagnostic {
+        let platform = &self.planner.platform;
+        let name = match component {
+            Component::Host(host) => format!("host `{}`", platform.host_name(host)),
+            Component::Link(link) => format!("link `{}`", platform.link_name(link)),
+        };
+        let (from, to) = self.paths[path].ends;
+        let (from, to) = (platform.host_name(from), platform.host_name(to));
+        Diagnostic::new(format!("{name} {what}, and a message from `{from}` to `{to}` needs it"))
+            .help(crate::profiles::FAILURE_HELP)
+    }
+}

@@ -1,0 +1,124 @@
+//! The load of each link, for those who watch.
+//!
+//! The solver knows the loads of shared links. A fat pipe constrains no sum, so its load is added
+//! up here from the rates of the paths that cross it.
+
+use mpirage_base::Bandwidth;
+use mpirage_platform::{LinkId, Sharing};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Network;
+use super::plan::Crossing;
+use crate::solver::{BundleId, ResourceId};
+use crate::table::Id;
+
+/// A smaller relative change of a load is rounding, and goes unreported.
+const NOISE: f64 = 1e-9;
+
+#[derive(Clone, Copy)]
+struct Gauge {
+    link: LinkId,
+    reported: f64,
+}
+
+impl Gauge {
+    fn update(&mut self, load: f64, report: &mut impl FnMut(LinkId, Bandwidth)) {
+        if (load - self.reported).abs() > NOISE * self.reported {
+            self.reported = load;
+            report(self.link, Bandwidth(load));
+        }
+    }
+}
+
+struct Pipe {
+    gauge: Gauge,
+    load: f64,
+    busy_paths: u32,
+}
+
+/// The fat pipes of one path, each with its weight, and what the path puts through them.
+#[derive(Default)]
+struct Traffic {
+    pipes: SmallVec<[(LinkId, f64); 1]>,
+    rate: f64,
+    steady_flows: i32,
+}
+
+#[derive(Default)]
+pub(super) struct Usage {
+    /// By resource; a bundle's cap has none.
+    shared: Vec<Option<Gauge>>,
+    pipes: FxHashMap<LinkId, Pipe>,
+    /// By path, for those that cross a fat pipe.
+    traffic: FxHashMap<usize, Traffic>,
+    changed_pipes: Vec<LinkId>,
+}
+
+impl Usage {
+    pub fn name(&mut self, resource: ResourceId, link: LinkId) {
+        self.shared.resize(self.shared.len().max(resource.index() + 1), None);
+        self.shared[resource.index()] = Some(Gauge { link, reported: 0.0 });
+    }
+
+    /// Says whether the path has any.
+    pub fn set_pipes(&mut self, path: BundleId, crossings: &[Crossing]) -> bool {
+        self.set_rate(path, 0.0);
+        let pipes = crossings.iter().filter(|crossing| crossing.sharing == Sharing::Fatpipe);
+        let pipes: SmallVec<_> = pipes.map(|pipe| (pipe.link, pipe.weight)).collect();
+        if pipes.is_empty() {
+            self.traffic.remove(&path.index());
+            return false;
+        }
+        self.traffic.entry(path.index()).or_default().pipes = pipes;
+        true
+    }
+
+    pub fn add_steady_flows(&mut self, path: BundleId, count: i32, rate_each: f64) {
+        if let Some(traffic) = self.traffic.get_mut(&path.index()) {
+            traffic.steady_flows += count;
+            let rate = f64::from(traffic.steady_flows) * rate_each;
+            self.set_rate(path, rate);
+        }
+    }
+
+    fn set_rate(&mut self, path: BundleId, rate: f64) {
+        let Some(traffic) = self.traffic.get_mut(&path.index()) else { return };
+        let before = std::mem::replace(&mut traffic.rate, rate);
+        for &(link, weight) in traffic.pipes.iter().filter(|_| rate != before) {
+            let idle = || Pipe { gauge: Gauge { link, reported: 0.0 }, load: 0.0, busy_paths: 0 };
+            let pipe = self.pipes.entry(link).or_insert_with(idle);
+            pipe.busy_paths = pipe.busy_paths + u32::from(rate > 0.0) - u32::from(before > 0.0);
+            pipe.load =
+                if pipe.busy_paths > 0 { pipe.load + weight * (rate - before) } else { 0.0 };
+            self.changed_pipes.push(link);
+        }
+    }
+}
+
+impl Network {
+    pub fn watch(&mut self) {
+        self.usage.get_or_insert_default();
+        self.solver.watch_resources();
+    }
+
+    /// Valid after a solve.
+    pub fn drain_use(&mut self, mut report: impl FnMut(LinkId, Bandwidth)) {
+        let Some(usage) = &mut self.usage else { return };
+        self.solver.drain_loads(|resource, load| {
+            if let Some(Some(gauge)) = usage.shared.get_mut(resource.index()) {
+                gauge.update(load, &mut report);
+            }
+        });
+        self.solver.drain_rates(|id, levels| {
+            if !self.paths[id].is_steady {
+                usage.set_rate(id, levels / self.paths[id].terms.penalty);
+            }
+        });
+        for link in usage.changed_pipes.drain(..) {
+            if let Some(pipe) = usage.pipes.get_mut(&link) {
+                pipe.gauge.update(pipe.load, &mut report);
+            }
+        }
+    }
+}
