@@ -1,0 +1,27 @@
+//! The generated part of the runtime library.
+//!
+//! Each function has one `calls::name`, which takes decoded arguments through `rank::enter` to
+//! `api::name`. Each of its forms has an entry point, which only decodes.
+
+mod c;
+mod calls;
+
+pub use c::c_entry_points;
+pub use calls::{calls, signature};
+
+use crate::{Sort, constants};
+
+pub fn rust_constants() -> String {
+    let lines = constants().map(|constant| {
+        let (name, value) = (constant.name, constant.value);
+        match constant.sort {
+            Sort::Handle(handle) => {
+                format!("pub const {name}: {0}Handle = {0}Handle({value});\n", handle.0)
+            }
+            Sort::Offset => format!("pub const {name}: i64 = {value};\n"),
+            Sort::Length => format!("pub const {name}: usize = {value};\n"),
+            _ => format!("pub const {name}: i32 = {value};\n"),
+        }
+    });
+    lines.collect()
+}

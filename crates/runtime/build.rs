@@ -1,0 +1,16 @@
+//! Generates the constants and the entry points from the table of MPI functions.
+
+use std::path::PathBuf;
+use std::{env, fs, io};
+
+use mpirage_abi::rust;
+
+fn main() -> io::Result<()> {
+    let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
+    fs::write(out_dir.join("constants.rs"), rust::rust_constants())?;
+    fs::write(out_dir.join("calls.rs"), rust::calls())?;
+    fs::write(out_dir.join("c.rs"), rust::c_entry_points())?;
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libmpi.so.12");
+    println!("cargo::rerun-if-changed=build.rs");
+    Ok(())
+}

@@ -1,0 +1,205 @@
+//! The program's own functions, each called as its language expects.
+//!
+//! Those that can fail return the program's error code. Handles pass as plain integers, since the
+//! functions for communicators, windows and datatypes differ in nothing else.
+
+use std::ffi::c_int;
+use std::mem::transmute_copy;
+
+use super::{Attribute, MPI_SUCCESS, NullArgument, Pointer, State, Status};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Convention {
+    C,
+    /// C, with 64-bit counts.
+    Large,
+    /// Everything by reference, with an error code last.
+    Fortran,
+    /// Likewise, with attributes as default integers.
+    OldFortran,
+    /// Through a function of MPICH's Fortran or C++ bindings, which is given the program's.
+    Proxy(Pointer),
+}
+
+macro_rules! callbacks {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        pub struct $name {
+            pub address: Pointer,
+            pub convention: Convention,
+        }
+
+        impl $name {
+            pub fn c(address: Pointer) -> Self {
+                Self { address, convention: Convention::C }
+            }
+        }
+    )*};
+}
+
+callbacks! {
+    /// Copies an attribute. A null one copies nothing.
+    CopyFunction;
+    /// Hears that an attribute is deleted. It may be null.
+    DeleteFunction;
+    ErrorFunction;
+    /// Reduces items.
+    OperatorFunction;
+    /// Gives a generalised request's status.
+    QueryFunction;
+    FreeFunction;
+    CancelFunction;
+}
+
+/// Calls the function at an address, with arguments of the types given.
+macro_rules! call {
+    ($address:expr, ($($argument:expr => $type:ty),*) $(-> $result:ty)?) => {{
+        let address: Pointer = $address;
+        // SAFETY: MPI gives the function this signature, and the program passed it as such.
+        let function: extern "C" fn($($type),*) $(-> $result)? = unsafe { transmute_copy(&address) };
+        function($($argument),*)
+    }};
+}
+
+impl CopyFunction {
+    /// The copy, if the function makes one.
+    pub fn call(
+        self,
+        object: c_int,
+        keyval: c_int,
+        state: State,
+        value: &Attribute,
+    ) -> Result<Option<Attribute>, c_int> {
+        let (mut pointer, mut number, mut copied, mut code) = (Pointer::NULL, 0, 0, MPI_SUCCESS);
+        match self.convention {
+            _ if self.address == Pointer::NULL => {}
+            Convention::C | Convention::Large => {
+                code = call!(self.address, (object => c_int, keyval => c_int, state.0 => Pointer,
+                    value.for_c() => Pointer, &mut pointer => &mut Pointer,
+                    &mut copied => &mut c_int) -> c_int);
+            }
+            // A default integer is the lower half of a wider one.
+            Convention::Fortran | Convention::OldFortran => {
+                call!(self.address, (&object => &c_int, &keyval => &c_int, &state.0 => &Pointer,
+                    &value.for_fortran() => &i64, &mut number => &mut i64,
+                    &mut copied => &mut c_int, &mut code => &mut c_int));
+            }
+            Convention::Proxy(proxy) => {
+                code = call!(proxy, (self.address => Pointer, object => c_int, keyval => c_int,
+                    state.0 => Pointer, value.proxy_kind() => c_int, value.for_proxy() => Pointer,
+                    &mut pointer => &mut Pointer, &mut copied => &mut c_int) -> c_int);
+            }
+        }
+        let copy = || match (self.convention, value) {
+            (Convention::Fortran, _) | (Convention::Proxy(_), Attribute::Address(_)) => {
+                Attribute::address(number | pointer.address())
+            }
+            (Convention::OldFortran, _) | (Convention::Proxy(_), Attribute::Integer(_)) => {
+                Attribute::integer((number | pointer.address()) as c_int)
+            }
+            // The original's integer would not outlive the original.
+            _ if pointer == value.for_c() => value.clone(),
+            _ => Attribute::Pointer(pointer),
+        };
+        if code == MPI_SUCCESS { Ok((copied != 0).then(copy)) } else { Err(code) }
+    }
+}
+
+impl DeleteFunction {
+    pub fn call(self, object: c_int, keyval: c_int, state: State, value: &Attribute) -> c_int {
+        match self.convention {
+            _ if self.address == Pointer::NULL => MPI_SUCCESS,
+            Convention::C | Convention::Large => {
+                call!(self.address, (object => c_int, keyval => c_int, value.for_c() => Pointer,
+                    state.0 => Pointer) -> c_int)
+            }
+            Convention::Fortran | Convention::OldFortran => with_code(|code| {
+                call!(self.address, (&object => &c_int, &keyval => &c_int,
+                    &value.for_fortran() => &i64, &state.0 => &Pointer, code => &mut c_int));
+            }),
+            Convention::Proxy(proxy) => {
+                call!(proxy, (self.address => Pointer, object => c_int, keyval => c_int,
+                    value.proxy_kind() => c_int, value.for_proxy() => Pointer,
+                    state.0 => Pointer) -> c_int)
+            }
+        }
+    }
+}
+
+impl Attribute {
+    fn proxy_kind(&self) -> c_int {
+        match self {
+            Self::Pointer(_) => 0,
+            Self::Address(_) => 1,
+            Self::Integer(_) => 3,
+        }
+    }
+
+    fn for_proxy(&self) -> Pointer {
+        Pointer(self.for_fortran() as *mut u8)
+    }
+}
+
+fn with_code(call: impl FnOnce(&mut c_int)) -> c_int {
+    let mut code = MPI_SUCCESS;
+    call(&mut code);
+    code
+}
+
+impl ErrorFunction {
+    pub fn check(self) -> Result<Self, NullArgument> {
+        if self.address == Pointer::NULL { Err(NullArgument("the function")) } else { Ok(self) }
+    }
+
+    /// Returns the code, which the function may have changed.
+    pub fn call(self, object: c_int, mut code: c_int) -> c_int {
+        // Wide enough for C's `MPI_File`.
+        let mut object = u64::from(object.cast_unsigned());
+        call!(self.address, (&mut object => &mut u64, &mut code => &mut c_int, 0 => usize));
+        code
+    }
+}
+
+impl OperatorFunction {
+    pub fn large(address: Pointer) -> Self {
+        Self { address, convention: Convention::Large }
+    }
+}
+
+impl QueryFunction {
+    pub fn call(self, state: State, status: &mut Status) -> c_int {
+        match self.convention {
+            _ if self.address == Pointer::NULL => MPI_SUCCESS,
+            Convention::C => {
+                call!(self.address, (state.0 => Pointer, status => &mut Status) -> c_int)
+            }
+            _ => with_code(|code| {
+                call!(self.address, (state.0 => Pointer, status => &mut Status, code => &mut c_int));
+            }),
+        }
+    }
+}
+
+impl FreeFunction {
+    pub fn call(self, state: State) -> c_int {
+        match self.convention {
+            _ if self.address == Pointer::NULL => MPI_SUCCESS,
+            Convention::C => call!(self.address, (state.0 => Pointer) -> c_int),
+            _ => with_code(|code| call!(self.address, (state.0 => Pointer, code => &mut c_int))),
+        }
+    }
+}
+
+impl CancelFunction {
+    pub fn call(self, state: State, complete: bool) -> c_int {
+        let complete = c_int::from(complete);
+        match self.convention {
+            _ if self.address == Pointer::NULL => MPI_SUCCESS,
+            Convention::C => call!(self.address, (state.0 => Pointer, complete => c_int) -> c_int),
+            _ => with_code(|code| {
+                call!(self.address, (state.0 => Pointer, &complete => &c_int, code => &mut c_int));
+            }),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The exported MPI functions, generated from the table.
+
+use mpirage_mpi::Site;
+
+use super::{MPI_ERR_ARG, MPI_ERR_UNSUPPORTED_OPERATION, NullArgument};
+use crate::rank::{Error, Result, ensure, error};
+
+/// The address that a call returns to. It arrives in the first floating-point register, which no
+/// MPI function uses, so the program's arguments stay where they are.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Caller(f64);
+
+impl Caller {
+    fn site(self) -> Site {
+        Site(self.0.to_bits())
+    }
+}
+
+/// Exports a function that takes a [`Caller`] first, under names that do not.
+macro_rules! export {
+    ($function:ident as $($name:ident),*) => {$(
+        #[unsafe(no_mangle)]
+        #[unsafe(naked)]
+        extern "C" fn $name() {
+            #[cfg(target_arch = "x86_64")]
+            std::arch::naked_asm!("movq xmm0, qword ptr [rsp]", "jmp {}", sym $function);
+            #[cfg(target_arch = "aarch64")]
+            std::arch::naked_asm!("fmov d0, x30", "b {}", sym $function);
+        }
+    )*};
+}
+
+pub(crate) use export;
+
+impl From<NullArgument> for Error {
+    fn from(NullArgument(what): NullArgument) -> Self {
+        error!(MPI_ERR_ARG, "{what} is a null pointer")
+    }
+}
+
+#[inline]
+fn require(is_null: bool, name: &'static str) -> Result {
+    ensure!(!is_null, MPI_ERR_ARG, "`{name}` is a null pointer");
+    Ok(())
+}
+
+fn refuse() -> Result {
+    Err(error!(MPI_ERR_UNSUPPORTED_OPERATION, "mpirage does not support this function"))
+}
+
+#[allow(warnings, clippy::all, reason = "generated")]
+pub mod calls {
+    use super::{Caller, refuse, require};
+    use crate::abi::*;
+    use crate::rank::{Rank, Result, enter};
+
+    include!(concat!(env!("OUT_DIR"), "/calls.rs"));
+}
+
+#[allow(warnings, clippy::all, reason = "generated")]
+mod c {
+    use super::Caller;
+    use super::calls::*;
+    use crate::abi::*;
+
+    include!(concat!(env!("OUT_DIR"), "/c.rs"));
+}
