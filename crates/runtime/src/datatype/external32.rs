@@ -3,20 +3,16 @@
 use rustc_apfloat::ieee::Quad;
 use rustc_apfloat::{Float, FloatConvert};
 
-use super::{Datatype, Predefined, Scalar, TooLarge, TypeMap};
+use super::{Datatype, Predefined, Scalar};
 use crate::operator::LongDouble;
+
+pub fn element_size(element: Predefined) -> usize {
+    element.external_scalar_size() * element.scalars().1
+}
 
 /// The bytes of one item.
 pub fn size(datatype: &Datatype) -> usize {
-    datatype.map().layout.total(&|element| element.external_scalar_size() * element.scalars().1)
-}
-
-/// Where a type's elements lie in an external32 file: counts of items scale, bytes do not.
-pub fn type_map(datatype: &Datatype) -> Result<TypeMap, TooLarge> {
-    match datatype {
-        Datatype::Predefined(predefined) => Ok(TypeMap::external(*predefined)),
-        Datatype::Derived(derived) => derived.recipe.type_map(&mut type_map),
-    }
+    datatype.map().layout.total(&element_size)
 }
 
 /// Converts packed items to external32.

@@ -15,12 +15,13 @@ mod recipe;
 mod tests;
 mod type_map;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 pub use arrays::{DistributedAxis, Distribution, Order, SubarrayAxis};
 pub use buffer::Buffer;
 pub use layout::Runs;
+use mpirage_live::Payload;
 pub use predefined::{Kind, Predefined, Scalar};
 pub use recipe::{Contents, Recipe, Unit, Width};
 pub use type_map::{TooLarge, TypeMap};
@@ -39,6 +40,7 @@ pub struct Derived {
     width: Width,
     handle: Cell<i32>,
     committed: Cell<bool>,
+    encoded: OnceCell<Payload>,
 }
 
 impl Datatype {
@@ -103,6 +105,24 @@ impl Datatype {
         }
     }
 
+    /// The type map as bytes, for the target of a one-sided access.
+    pub fn encoded(&self) -> Payload {
+        let encode = || postcard::to_stdvec(self.map()).expect("a type map is plain data").into();
+        match self {
+            Self::Predefined(_) => encode(),
+            Self::Derived(derived) => derived.encoded.get_or_init(encode).clone(),
+        }
+    }
+
+    /// The type map in a file whose elements have other sizes, and no alignment. Counts of items
+    /// scale with them, and counts of bytes do not.
+    pub fn map_with(&self, size_of: &dyn Fn(Predefined) -> usize) -> Result<TypeMap, TooLarge> {
+        match self {
+            Self::Predefined(it) => Ok(TypeMap::with_elements(*it, &|part| (size_of(part), 1))),
+            Self::Derived(derived) => derived.recipe.type_map(&mut |part| part.map_with(size_of)),
+        }
+    }
+
     /// How many whole items fill `bytes` exactly, as `MPI_Get_count` asks.
     pub fn count_in(&self, bytes: usize) -> Option<usize> {
         match self.size() {
@@ -121,7 +141,14 @@ impl Derived {
             Recipe::FortranKind { .. } => true,
             _ => false,
         };
-        Ok(Self { map, recipe, width, handle: Cell::new(0), committed: Cell::new(committed) })
+        Ok(Self {
+            map,
+            recipe,
+            width,
+            handle: Cell::new(0),
+            committed: Cell::new(committed),
+            encoded: OnceCell::new(),
+        })
     }
 
     pub fn set_handle(&self, handle: i32) {

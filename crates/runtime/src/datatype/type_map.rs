@@ -67,32 +67,29 @@ impl TypeMap {
     };
 
     pub(super) fn of(predefined: Predefined) -> Self {
-        Self::with_scalar_size(predefined, |element| element.scalars().0.size(), true)
+        Self::with_elements(predefined, &|element| {
+            let (scalar, count) = element.scalars();
+            (scalar.size() * count, scalar.size())
+        })
     }
 
-    /// A predefined type as it lies in an external32 file.
-    pub(super) fn external(predefined: Predefined) -> Self {
-        Self::with_scalar_size(predefined, Predefined::external_scalar_size, false)
-    }
-
-    fn with_scalar_size(
+    /// `measure` gives the size and the alignment of an element.
+    pub(super) fn with_elements(
         predefined: Predefined,
-        scalar_size: fn(Predefined) -> usize,
-        aligned: bool,
+        measure: &dyn Fn(Predefined) -> (usize, usize),
     ) -> Self {
         let map = match predefined.kind() {
             Kind::Marker => Self::EMPTY,
             Kind::Pair(value, location) => {
-                let [value, location] = [value, location]
-                    .map(|part| Self::with_scalar_size(part, scalar_size, aligned));
+                let [value, location] =
+                    [value, location].map(|part| Self::with_elements(part, measure));
                 let second = value.size().next_multiple_of(location.alignment) as i64;
                 let pair = Self::list([(&value, [(0, 1)]), (&location, [(second, 1)])]);
                 pair.and_then(Self::padded).expect("a pair is a few bytes")
             }
             _ => {
-                let size = scalar_size(predefined) * predefined.scalars().1;
+                let (size, alignment) = measure(predefined);
                 let bounds = Bounds { lower: 0, upper: size as i64 };
-                let alignment = if aligned { scalar_size(predefined) } else { 1 };
                 let layout = Layout::element(predefined, size);
                 Self { layout, bounds, true_bounds: bounds, alignment, uniform: None }
             }
@@ -144,6 +141,11 @@ impl TypeMap {
         let (lower, extent) = (self.bounds.lower, self.extent());
         let padding = extent.wrapping_neg().rem_euclid(self.alignment as i64);
         self.resized(lower, extent.checked_add(padding).ok_or(TooLarge)?)
+    }
+
+    /// Reads what [`super::Datatype::encoded`] gave, perhaps in another rank.
+    pub fn decode(encoded: &[u8]) -> Self {
+        postcard::from_bytes(encoded).expect("every rank runs the same library")
     }
 
     #[inline]
