@@ -75,6 +75,12 @@ impl Diagnostic {
         self
     }
 
+    /// Adds to the cause where it arose, as in "in property `speed`".
+    pub fn within(mut self, context: impl Display) -> Self {
+        self.0.cause = format!("{}, {context}", self.0.cause);
+        self
+    }
+
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self

@@ -7,7 +7,9 @@ use std::rc::Rc;
 use mpirage_base::{Bandwidth, Bytes, Location, Seconds, Speed};
 use mpirage_platform::{HostId, LinkId};
 
-use crate::{Call, Communicator, MessageId, Outcome, Site, StrandId, Tag, WorldRank};
+use crate::{
+    Call, Communicator, Envelope, MessageId, Outcome, RequestId, Site, StrandId, Tag, WorldRank,
+};
 
 /// A run that fails stops between any two events. An observer that cannot go on, as on a full
 /// disk, keeps its error for its owner.
@@ -20,7 +22,7 @@ pub trait Observer {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
-    /// `CallBegan`, `CallEnded` and `RankEnded`.
+    /// `CallBegan`, `CallEnded`, `Chose` and `RankEnded`.
     Calls,
     /// All but `LinkUsed` and `HostUsed`.
     Messages,
@@ -31,6 +33,12 @@ pub enum Detail {
 pub enum Event<'a> {
     CallBegan(&'a Caller<'a>),
     CallEnded(&'a Caller<'a>, &'a Outcome),
+    /// A non-blocking receive with a wildcard meets its message, perhaps before its call ends.
+    Chose {
+        rank: WorldRank,
+        request: RequestId,
+        envelope: Envelope,
+    },
     RankEnded(WorldRank),
     /// `parent` starts a non-blocking operation.
     Forked {

@@ -25,6 +25,8 @@ struct List {
     ranks: Vec<WorldRank>,
     #[serde(skip)]
     positions: OnceLock<FxHashMap<WorldRank, CommRank>>,
+    #[serde(skip)]
+    highest: OnceLock<Option<WorldRank>>,
 }
 
 impl PartialEq for List {
@@ -113,6 +115,13 @@ impl Group {
         (0..self.len()).map(|rank| self.member(CommRank(rank)))
     }
 
+    pub fn highest(&self) -> Option<WorldRank> {
+        match &self.0 {
+            Shape::Strided { .. } => self.iter().next().max(self.iter().next_back()),
+            Shape::Listed(list) => *list.highest.get_or_init(|| self.iter().max()),
+        }
+    }
+
     /// The first `len` members.
     pub fn prefix(&self, len: u32) -> Self {
         match self.as_strided() {
@@ -131,7 +140,11 @@ impl FromIterator<WorldRank> for Group {
         if step != 0 && steps.all(|other| other == step) {
             Self::strided(ranks.first().copied().unwrap_or_default(), step, ranks.len() as u32)
         } else {
-            Self(Shape::Listed(Arc::new(List { ranks, positions: OnceLock::new() })))
+            Self(Shape::Listed(Arc::new(List {
+                ranks,
+                positions: OnceLock::new(),
+                highest: OnceLock::new(),
+            })))
         }
     }
 }

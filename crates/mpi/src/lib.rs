@@ -7,11 +7,18 @@
 mod call;
 pub mod collective;
 mod communicator;
+mod core;
+mod deadlock;
 mod event;
 mod group;
 mod ids;
 mod model;
 mod outcome;
+mod overhead;
+mod perform;
+mod rank;
+mod totals;
+mod world;
 
 pub use call::*;
 pub use communicator::Communicator;
@@ -20,3 +27,7 @@ pub use group::Group;
 pub use ids::*;
 pub use model::*;
 pub use outcome::*;
+pub use overhead::{Overhead, Overheads};
+pub use rank::Rank;
+pub use totals::{Progress, Totals};
+pub use world::World;

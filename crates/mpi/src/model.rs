@@ -1,10 +1,9 @@
 //! The constants of the MPI library that is modelled.
 
-use std::str::FromStr;
-
-use mpirage_base::{Bandwidth, Bytes, Diagnostic, Result, Seconds};
+use mpirage_base::{Bandwidth, Bytes, Seconds};
 use serde::{Deserialize, Serialize};
 
+use crate::Overheads;
 use crate::collective::Selection;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +37,8 @@ pub struct Model {
     pub polls_grow: bool,
     /// `smpi/wtime`.
     pub clock_cost: Seconds,
+    /// Of a flush, an unlock or an `MPI_Win_sync` that has nothing to wait for.
+    pub window_sync_cost: Seconds,
     /// `smpi/init`.
     pub init_cost: Seconds,
     /// `smpi/barrier-finalization`.
@@ -66,75 +67,14 @@ impl Model {
             test_cost: Seconds(poll_cost),
             probe_cost: Seconds(poll_cost),
             probe_core_share: 1.0,
-            polls_grow: true,
+            polls_grow: library == Library::Smpi,
             clock_cost: Seconds(1e-8),
+            window_sync_cost: Seconds(1e-7),
             init_cost: Seconds::ZERO,
             barrier_in_finalize: false,
             barrier_in_collectives: false,
             file_system_bandwidth: Bandwidth(1e10),
             file_system_latency: Seconds(1e-4),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Overheads {
-    pub send: Overhead,
-    pub immediate_send: Overhead,
-    pub receive: Overhead,
-}
-
-/// The time that a call spends on a message, by size. Written `threshold:fixed:per-byte;…`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Overhead {
-    /// The largest threshold first.
-    bands: Vec<Band>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Band {
-    above: Bytes,
-    fixed: Seconds,
-    per_byte: Seconds,
-}
-
-impl Overhead {
-    #[inline]
-    pub fn of(&self, size: Bytes) -> Seconds {
-        let band = self.bands.iter().find(|band| band.above < size);
-        band.map_or(Seconds::ZERO, |band| band.fixed + band.per_byte * size.0 as f64)
-    }
-
-    #[inline]
-    pub(crate) fn is_free(&self) -> bool {
-        self.bands.is_empty()
-    }
-}
-
-impl FromStr for Overhead {
-    type Err = Diagnostic;
-
-    fn from_str(table: &str) -> Result<Self> {
-        let entries = table.split(';').filter(|entry| !entry.trim().is_empty());
-        let mut bands = entries.map(Band::parse).collect::<Result<Vec<_>>>()?;
-        bands.sort_by_key(|band| std::cmp::Reverse(band.above));
-        while bands.pop_if(|band| band.fixed.0 == 0.0 && band.per_byte.0 == 0.0).is_some() {}
-        Ok(Self { bands })
-    }
-}
-
-impl Band {
-    fn parse(entry: &str) -> Result<Self> {
-        let number = |text: &str| text.trim().parse().ok().filter(|value: &f64| value.is_finite());
-        // Fitted tables do hold negative terms.
-        match entry.split(':').map(number).collect::<Option<Vec<_>>>().as_deref() {
-            Some(&[above, fixed, per_byte, ..]) if above >= 0.0 => Ok(Self {
-                above: Bytes(above as u64),
-                fixed: Seconds(fixed),
-                per_byte: Seconds(per_byte),
-            }),
-            _ => Err(Diagnostic::new(format!("`{entry}` is not an entry of an overhead table"))
-                .help("write bytes:seconds:seconds-per-byte, as in `0:1e-6:1e-10;4096:2e-6:0`")),
         }
     }
 }

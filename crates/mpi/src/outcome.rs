@@ -8,26 +8,32 @@ use crate::{Communicator, Envelope, RequestId, Ticket};
 /// The caller keeps one and passes it to each call, so that no call allocates.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
-    /// A poll found nothing.
+    /// A poll found nothing, or a cancel came too late.
     pub failed: bool,
+    /// A poll failed only because it was held to [`crate::Expect::Nothing`].
+    pub withheld: bool,
     /// Of a blocking receive or exchange, or of a probe.
     pub status: Status,
     /// The requests that a wait or a test found complete.
     pub completed: Vec<Completed>,
     /// What a constructor made, if the caller is a member.
     pub communicator: Option<Box<Communicator>>,
-    /// How many locks of its target were granted before this one.
+    /// A lock's place in the order in which locks are granted.
     pub turn: u64,
 }
 
 impl Outcome {
     #[inline]
     pub(crate) fn clear(&mut self) {
-        self.failed = false;
+        (self.failed, self.withheld) = (false, false);
         self.status = Status::Empty;
         self.completed.clear();
         self.communicator = None;
         self.turn = 0;
+    }
+
+    pub(crate) fn conclude_poll(&mut self, found: bool, must_fail: bool) {
+        (self.failed, self.withheld) = (!found || must_fail, found && must_fail);
     }
 }
 

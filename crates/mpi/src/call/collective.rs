@@ -1,5 +1,6 @@
 //! Collective operations.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use mpirage_base::{Bytes, Flops};
@@ -85,6 +86,20 @@ impl Sizes {
             Self::Each(sizes) => sizes.iter().copied().sum(),
         }
     }
+
+    pub(crate) fn sum(&self, peers: Range<u32>) -> Bytes {
+        match self {
+            Self::Same(size) => *size * peers.len() as u64,
+            Self::Each(_) => peers.map(|peer| self.of(peer)).sum(),
+        }
+    }
+
+    pub(crate) fn are_even(&self) -> bool {
+        match self {
+            Self::Same(_) => true,
+            Self::Each(sizes) => sizes.windows(2).all(|pair| pair[0] == pair[1]),
+        }
+    }
 }
 
 /// A rank's neighbours in its communicator's topology, without `MPI_PROC_NULL`.
@@ -113,7 +128,7 @@ macro_rules! collective_kinds {
                 }
             }
 
-            pub(super) fn names(self) -> [&'static str; 3] {
+            pub fn names(self) -> [&'static str; 3] {
                 match self {
                     $(Self::$variant => [
                         concat!("MPI_", $initial, $rest),
@@ -160,6 +175,12 @@ impl CollectiveKind {
     pub fn reduces(self) -> bool {
         use CollectiveKind::*;
         matches!(self, Reduce | Allreduce | ReduceScatter | ReduceScatterBlock | Scan | Exscan)
+    }
+
+    /// Whether each block has a size of its own. Neighbourhood kinds are left out.
+    pub fn is_vector(self) -> bool {
+        use CollectiveKind::*;
+        matches!(self, Gatherv | Scatterv | Allgatherv | Alltoallv | Alltoallw | ReduceScatter)
     }
 
     pub fn is_among_neighbours(self) -> bool {

@@ -71,7 +71,8 @@ pub enum Call {
         last: bool,
         ticket: Ticket,
     },
-    Cancel(RequestId),
+    /// Fails if it comes too late; [`Expect::Nothing`] says that it did in the recorded run.
+    Cancel(RequestId, Expect<()>),
     /// The operation goes on unwatched; see [`crate::Rank::take_orphans`].
     FreeRequest(RequestId),
     FreeComm(CommId),
@@ -108,7 +109,7 @@ impl Launch {
     }
 
     /// Picks from the names of a function's blocking, immediate and persistent forms.
-    fn pick(self, [blocking, immediate, persistent]: [&'static str; 3]) -> &'static str {
+    pub(crate) fn pick(self, [blocking, immediate, persistent]: [&'static str; 3]) -> &'static str {
         match self {
             Self::Blocking => blocking,
             Self::Immediate(_) => immediate,
@@ -145,7 +146,7 @@ impl Call {
             Self::Start(Start { all: true, .. }) => "MPI_Startall",
             Self::Complete(complete) => complete.function.name(),
             Self::Ready { .. } => "MPI_Pready",
-            Self::Cancel(_) => "MPI_Cancel",
+            Self::Cancel(..) => "MPI_Cancel",
             Self::FreeRequest(_) => "MPI_Request_free",
             Self::FreeComm(_) => "MPI_Comm_free",
             Self::Housekeep(function, _) => function.name(),

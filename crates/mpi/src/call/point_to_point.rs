@@ -30,7 +30,7 @@ pub enum SendMode {
 }
 
 impl SendMode {
-    pub(super) fn names(self) -> [&'static str; 3] {
+    pub fn names(self) -> [&'static str; 3] {
         match self {
             Self::Standard => ["MPI_Send", "MPI_Isend", "MPI_Send_init"],
             Self::Synchronous => ["MPI_Ssend", "MPI_Issend", "MPI_Ssend_init"],
@@ -91,7 +91,7 @@ pub enum ReceiveMode {
 }
 
 impl ReceiveMode {
-    pub(super) fn names(self) -> [&'static str; 3] {
+    pub fn names(self) -> [&'static str; 3] {
         match self {
             Self::Standard => ["MPI_Recv", "MPI_Irecv", "MPI_Recv_init"],
             Self::Claimed(_) => ["MPI_Mrecv", "MPI_Imrecv", "MPI_Imrecv"],

@@ -32,6 +32,12 @@ pub struct Complete {
     pub expect: Expect<Box<[RequestId]>>,
 }
 
+impl Complete {
+    pub(crate) fn must_fail(&self) -> bool {
+        !self.function.blocks() && self.expect == Expect::Nothing
+    }
+}
+
 named! {
     Completion {
         Wait = "MPI_Wait",

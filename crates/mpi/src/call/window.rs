@@ -32,7 +32,7 @@ impl AccessKind {
         !matches!(self, Self::Put | Self::Accumulate)
     }
 
-    pub(super) fn names(self) -> [&'static str; 3] {
+    pub fn names(self) -> [&'static str; 3] {
         let with_request = match self {
             Self::Put => "MPI_Rput",
             Self::Accumulate => "MPI_Raccumulate",

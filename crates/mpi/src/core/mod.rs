@@ -1,0 +1,19 @@
+//! The state of a run, and the few operations that every call is built from.
+
+mod gate;
+mod matching;
+mod membership;
+mod scheduler;
+mod stall;
+mod state;
+mod strand;
+mod transfer;
+
+pub(crate) use gate::*;
+pub(crate) use matching::*;
+pub(crate) use membership::*;
+pub(crate) use scheduler::*;
+pub(crate) use stall::*;
+pub(crate) use state::*;
+pub(crate) use strand::*;
+pub(crate) use transfer::*;

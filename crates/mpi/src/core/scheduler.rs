@@ -1,0 +1,87 @@
+//! The tasks of the single-threaded executor: one for each rank, then those that go on beside them.
+//!
+//! Invariant: tasks run in the order in which they became ready, so equal inputs give equal runs.
+
+use std::collections::VecDeque;
+use std::pin::Pin;
+
+use mpirage_base::Result;
+use slab::Slab;
+
+use crate::{Cause, StrandId};
+
+pub(crate) type Work = Pin<Box<dyn Future<Output = Result<()>>>>;
+
+/// A rank's own task has the rank's number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TaskId(pub u32);
+
+impl TaskId {
+    pub const NONE: Self = Self(u32::MAX);
+}
+
+pub(crate) struct Task {
+    /// Taken out while it runs.
+    pub work: Option<Work>,
+    /// How many more signals it is parked for.
+    pub needed: u32,
+    pub strand: StrandId,
+    /// What gave the last signal. Kept only for observers.
+    pub cause: Cause,
+    /// The MPI function that started it, unless it is a rank's own.
+    pub function: &'static str,
+}
+
+#[derive(Default)]
+pub(crate) struct Scheduler {
+    pub tasks: Slab<Task>,
+    pub ready: VecDeque<TaskId>,
+    strands: u64,
+}
+
+impl Scheduler {
+    /// Adds a task that is ready to run. The caller gives it its work.
+    pub fn add(&mut self, function: &'static str) -> TaskId {
+        let strand = StrandId(self.strands);
+        self.strands += 1;
+        let task = Task { work: None, needed: 0, strand, cause: Cause::Strand(strand), function };
+        let id = TaskId(self.tasks.insert(task) as u32);
+        self.ready.push_back(id);
+        id
+    }
+
+    #[inline]
+    pub fn signal(&mut self, id: TaskId) {
+        let needed = &mut self[id].needed;
+        // A task that waits for any of several things may get more signals than it needs.
+        if *needed > 0 {
+            *needed -= 1;
+            if *needed == 0 {
+                self.ready.push_back(id);
+            }
+        }
+    }
+
+    pub fn signal_because(&mut self, id: TaskId, cause: Cause) {
+        if self[id].needed > 0 {
+            self[id].cause = cause;
+        }
+        self.signal(id);
+    }
+}
+
+impl std::ops::Index<TaskId> for Scheduler {
+    type Output = Task;
+
+    #[inline]
+    fn index(&self, id: TaskId) -> &Task {
+        &self.tasks[id.0 as usize]
+    }
+}
+
+impl std::ops::IndexMut<TaskId> for Scheduler {
+    #[inline]
+    fn index_mut(&mut self, id: TaskId) -> &mut Task {
+        &mut self.tasks[id.0 as usize]
+    }
+}

@@ -1,0 +1,158 @@
+//! Everything that changes during a run.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use mpirage_base::{Diagnostic, Seconds};
+use mpirage_engine::{Engine, Token};
+use mpirage_platform::HostId;
+use rustc_hash::FxHashMap;
+use slab::Slab;
+
+use super::{
+    Gate, GateId, Handle, Membership, Polls, Provenance, Queue, Scheduler, Stall, TaskId, Transfer,
+};
+use crate::collective::Layouts;
+use crate::perform::{Foundings, Meetings, Persistent};
+use crate::{Completed, ContextId, Detail, Event, Observer, RequestId, Tag, Totals, WorldRank};
+
+pub(crate) struct State {
+    pub engine: Engine,
+    pub scheduler: Scheduler,
+    pub ranks: Vec<RankState>,
+    pub transfers: Slab<Transfer>,
+    /// Beside each transfer, if anybody observes messages.
+    pub provenances: Vec<Provenance>,
+    /// The transfers of freed receives that have not matched.
+    pub orphaned: FxHashMap<u32, RequestId>,
+    /// The transfers of wildcard receives whose choice observers have yet to hear of.
+    pub undecided: FxHashMap<u32, RequestId>,
+    pub meetings: Meetings,
+    pub foundings: Foundings,
+    pub layouts: Layouts,
+    pub gates: FxHashMap<GateId, Gate>,
+    /// By context, sender, receiver and tag: the contexts of the partitioned sends, and of the
+    /// receives, that were set up before their partners.
+    pub partitioned: FxHashMap<(ContextId, WorldRank, WorldRank, Tag), [VecDeque<ContextId>; 2]>,
+    /// When each host's disk, or the shared file system, has done all that it was asked.
+    pub storage_free_at: FxHashMap<Option<HostId>, Seconds>,
+    /// The last context given out.
+    pub contexts: u32,
+    pub stall: Stall,
+    pub totals: Totals,
+    pub observers: Vec<Rc<RefCell<dyn Observer>>>,
+    pub detail: Option<Detail>,
+    /// Stops the run as soon as the running task yields.
+    pub failure: Option<Diagnostic>,
+}
+
+/// Kept small, as there may be millions.
+pub(crate) struct RankState {
+    pub host: HostId,
+    pub world_sequence: u32,
+    pub receives: Queue,
+    pub sends: Queue,
+    /// By request id; `Handle::NONE` for one that is free or inactive.
+    pub requests: Vec<Handle>,
+    /// It is blocked in a probe, and any send wakes it.
+    pub probing: bool,
+    /// Its last call, computations aside, was a poll that failed.
+    pub polling: bool,
+    pub extras: Option<Box<Extras>>,
+}
+
+/// What a rank needs only once it leaves the simplest calls.
+#[derive(Default)]
+pub(crate) struct Extras {
+    pub memberships: Vec<Option<Membership>>,
+    pub persistent: FxHashMap<RequestId, Persistent>,
+    pub orphans: Vec<Completed>,
+    pub polls: Polls,
+}
+
+/// What an activity of the engine stands for.
+pub(crate) enum Alarm {
+    Task(TaskId),
+    Arrival(u32),
+}
+
+impl From<Alarm> for Token {
+    #[inline]
+    fn from(alarm: Alarm) -> Self {
+        match alarm {
+            Alarm::Task(task) => Self(u64::from(task.0) << 1),
+            Alarm::Arrival(transfer) => Self(u64::from(transfer) << 1 | 1),
+        }
+    }
+}
+
+impl State {
+    pub fn new(mut engine: Engine, hosts: &[HostId]) -> Self {
+        hosts.iter().for_each(|&host| engine.occupy(host));
+        let rank = |&host| RankState {
+            host,
+            world_sequence: 0,
+            receives: Queue::default(),
+            sends: Queue::default(),
+            requests: Vec::new(),
+            probing: false,
+            polling: false,
+            extras: None,
+        };
+        Self {
+            engine,
+            scheduler: Scheduler::default(),
+            ranks: hosts.iter().map(rank).collect(),
+            transfers: Slab::new(),
+            provenances: Vec::new(),
+            orphaned: FxHashMap::default(),
+            undecided: FxHashMap::default(),
+            meetings: Meetings::default(),
+            foundings: Foundings::default(),
+            layouts: Layouts::default(),
+            gates: FxHashMap::default(),
+            partitioned: FxHashMap::default(),
+            storage_free_at: FxHashMap::default(),
+            // The world has context 0, and each rank's own communicator one of the next.
+            contexts: hosts.len() as u32,
+            stall: Stall::default(),
+            totals: Totals::default(),
+            observers: Vec::new(),
+            detail: None,
+            failure: None,
+        }
+    }
+
+    pub fn extras(&mut self, rank: WorldRank) -> &mut Extras {
+        self.ranks[rank.index()].extras.get_or_insert_default()
+    }
+
+    #[inline]
+    pub fn observes(&self, detail: Detail) -> bool {
+        self.detail >= Some(detail)
+    }
+
+    pub fn emit(&self, event: Event<'_>) {
+        emit(&self.observers, self.engine.now(), event);
+    }
+
+    /// Tells observers how the load on links and hosts has changed.
+    pub fn emit_use(&mut self) {
+        let Self { engine, observers, .. } = self;
+        let now = engine.now();
+        engine.drain_link_use(|link, rate| emit(observers, now, Event::LinkUsed(link, rate)));
+        engine.drain_host_use(|host, rate| emit(observers, now, Event::HostUsed(host, rate)));
+    }
+
+    #[inline]
+    pub fn ring(&mut self, token: Token) {
+        self.stall.pending -= 1;
+        let number = (token.0 >> 1) as u32;
+        if token.0 & 1 == 0 { self.scheduler.signal(TaskId(number)) } else { self.arrive(number) }
+    }
+}
+
+fn emit(observers: &[Rc<RefCell<dyn Observer>>], now: Seconds, event: Event<'_>) {
+    observers.iter().for_each(|observer| observer.borrow_mut().observe(now, &event));
+}

@@ -1,0 +1,122 @@
+//! The one gate that every call passes, from a program or from a trace.
+
+use std::future::poll_fn;
+use std::pin::pin;
+
+use mpirage_base::{Result, Seconds, Speed};
+use mpirage_platform::HostId;
+
+use crate::core::Strand;
+use crate::deadlock::Stuck;
+use crate::{
+    Call, Caller, CommId, Communicator, Completed, Event, Outcome, Site, World, WorldRank,
+};
+
+/// One rank's hold on its world.
+pub struct Rank(pub(crate) Strand);
+
+impl Rank {
+    #[inline]
+    pub fn id(&self) -> WorldRank {
+        self.0.rank
+    }
+
+    #[inline]
+    pub fn world(&self) -> &World {
+        &self.0.world
+    }
+
+    #[inline]
+    pub fn now(&self) -> Seconds {
+        self.0.world.now()
+    }
+
+    pub fn host(&self) -> HostId {
+        self.0.world.host_of(self.id())
+    }
+
+    /// Of one core of its host, now.
+    pub fn speed(&self) -> Speed {
+        self.0.state().engine.speed(self.host())
+    }
+
+    pub fn communicator(&self, id: CommId) -> Option<Communicator> {
+        self.0.state().communicator(self.id(), id).ok()
+    }
+
+    /// The freed receives that have met their messages since the last call. Each still has the id
+    /// that it had, so a caller who cares must not reuse that id before it comes back here.
+    #[inline]
+    pub fn take_orphans(&self) -> Vec<Completed> {
+        let extras = &mut self.0.state().ranks[self.id().index()].extras;
+        extras.as_mut().map_or_else(Vec::new, |extras| std::mem::take(&mut extras.orphans))
+    }
+
+    /// How many of its polls have failed while every other rank was stuck, done or polling too.
+    /// It falls to 0 when any rank does more than poll and compute between its polls.
+    pub fn polls_in_vain(&self) -> u64 {
+        let state = self.0.state();
+        let polls = state.ranks[self.id().index()].extras.as_ref().map(|extras| &extras.polls);
+        polls.filter(|polls| polls.epoch == state.stall.epoch).map_or(0, |polls| polls.in_vain)
+    }
+
+    /// Checks, times and traces a call. An error means that it names a communicator, a peer or a
+    /// request that does not exist, or that it disagrees with the other ranks of a collective.
+    pub async fn perform(&self, call: &Call, site: Site, outcome: &mut Outcome) -> Result<()> {
+        outcome.clear();
+        let observed = self.begin(call);
+        // Looked up first, as the call may free it.
+        let communicator = if observed { self.announce(call, site) } else { None };
+        {
+            let mut run = pin!(self.0.perform(call, site, outcome));
+            poll_fn(|context| {
+                let poll = run.as_mut().poll(context);
+                if poll.is_pending() && self.world().0.autopsy.get() {
+                    self.world().0.stuck.borrow_mut().push(Stuck::new(self.id(), call, site));
+                }
+                poll
+            })
+            .await?;
+        }
+        if call.is_poll() {
+            self.count_poll(outcome.failed);
+        }
+        if observed {
+            let caller =
+                Caller { rank: self.id(), call, site, communicator: communicator.as_deref() };
+            self.0.state().emit(Event::CallEnded(&caller, outcome));
+        }
+        Ok(())
+    }
+
+    /// Notes whether the call is progress, and says whether anybody observes it.
+    #[inline]
+    fn begin(&self, call: &Call) -> bool {
+        let state = &mut *self.0.state();
+        let polling = &mut state.ranks[self.id().index()].polling;
+        if !(call.is_poll() || *polling && matches!(call, Call::Compute { .. })) {
+            *polling = false;
+            state.stall.note_progress();
+        }
+        state.detail.is_some()
+    }
+
+    fn announce(&self, call: &Call, site: Site) -> Option<Box<Communicator>> {
+        let communicator = call.comm().and_then(|id| self.communicator(id)).map(Box::new);
+        let caller = Caller { rank: self.id(), call, site, communicator: communicator.as_deref() };
+        self.0.state().emit(Event::CallBegan(&caller));
+        communicator
+    }
+
+    fn count_poll(&self, failed: bool) {
+        let state = &mut *self.0.state();
+        state.ranks[self.id().index()].polling = failed;
+        if !failed {
+            return state.stall.note_progress();
+        }
+        let (epoch, alone) = (state.stall.epoch, state.stall.pending == state.stall.polls);
+        let polls = &mut state.extras(self.id()).polls;
+        polls.in_vain = if polls.epoch == epoch { polls.in_vain + u64::from(alone) } else { 0 };
+        polls.epoch = epoch;
+    }
+}
