@@ -101,6 +101,14 @@ impl Function {
         self.parameters.iter().filter(move |parameter| form == Form::Large || !parameter.large_only)
     }
 
+    pub fn is_removed(&self) -> bool {
+        self.chapter == "Removed from the standard"
+    }
+
+    pub fn has(&self, kind: Kind) -> bool {
+        self.parameters.iter().any(|parameter| parameter.kind == kind)
+    }
+
     pub fn is_tool(&self) -> bool {
         self.name.starts_with("T_")
     }

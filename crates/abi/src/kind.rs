@@ -19,6 +19,11 @@ impl Handle {
         Self("Win"),
     ];
 
+    /// As the names of its functions have it.
+    pub fn stem(self) -> &'static str {
+        if self.0 == "Datatype" { "Type" } else { self.0 }
+    }
+
     pub fn named(word: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|handle| handle.0.eq_ignore_ascii_case(word))
     }

@@ -2,7 +2,9 @@
 //!
 //! Invariant: generators print signatures and the decoding of arguments, never logic.
 
+pub mod c;
 mod constant;
+pub mod fortran;
 mod function;
 mod kind;
 pub mod rust;

@@ -1,0 +1,18 @@
+//! Builds programs against our MPI library.
+//!
+//! The binary carries the library and generates the headers. Both are unpacked into a cache, as
+//! are the Fortran modules, which depend on the compiler.
+
+mod cache;
+mod compiler;
+mod files;
+mod fortran;
+mod setup;
+mod source;
+mod wrapper;
+
+pub use compiler::Language;
+pub use files::library_folder;
+pub use setup::setup;
+pub use source::build_if_source;
+pub use wrapper::compile;
