@@ -5,7 +5,8 @@ use crate::{Constant, Form, Function, Handle, Kind, Parameter, Sort, Width, cons
 /// Each header's path under `include/`, and its text.
 pub fn headers() -> Vec<(&'static str, String)> {
     let handles = Handle::ALL.into_iter().filter(|&handle| handle != Handle::FILE);
-    let handles: String = handles.map(|handle| format!("typedef int MPI_{};\n", handle.0)).collect();
+    let handles: String =
+        handles.map(|handle| format!("typedef int MPI_{};\n", handle.0)).collect();
     let declarations = ["MPI", "PMPI"].map(|prefix| {
         let prototypes = functions().map(|function| prototypes(&function, prefix));
         let conversions = Handle::ALL.map(|handle| conversions(handle, prefix));
@@ -96,7 +97,9 @@ fn declaration(function: &Function, parameter: &Parameter, form: Form) -> String
         Kind::Buffer | Kind::String | Kind::FortranStatus | Kind::F08Status => {
             format!("{qualifier}{item} *{name}")
         }
-        Kind::Attribute { .. } | Kind::State { .. } | Kind::Callback(_) => format!("{item} *{name}"),
+        Kind::Attribute { .. } | Kind::State { .. } | Kind::Callback(_) => {
+            format!("{item} *{name}")
+        }
         _ if parameter.is_written() => format!("{item} *{name}"),
         _ => format!("{item} {name}"),
     }

@@ -15,7 +15,8 @@ pub fn f08(function: &Function) -> String {
     let interface = |&form: &Form| {
         // Procedure arguments do not tell the forms apart, so there the large one keeps its name.
         let by_callback = function.parameters.iter().any(|it| matches!(it.kind, Kind::Callback(_)));
-        let generic = format!("MPI_{}{}", function.name, if by_callback { form.suffix() } else { "" });
+        let generic =
+            format!("MPI_{}{}", function.name, if by_callback { form.suffix() } else { "" });
         let specific = function.specific_name(Binding::F08, form);
         format!(
             "  interface {generic}\n{}  end interface\n  procedure({specific}) :: P{specific}\n  \

@@ -13,9 +13,8 @@ const NUMBERS: [(&str, &[u8]); 5] = [
 /// Declarations and module procedures: the handle types, their comparisons, and `MPI_Sizeof`.
 pub fn types_and_procedures() -> (String, String) {
     let types = Handle::ALL.map(|Handle(name)| {
-        let declaration = format!(
-            "  type, bind(C) :: MPI_{name}\n    integer(c_int) :: MPI_VAL\n  end type\n"
-        );
+        let declaration =
+            format!("  type, bind(C) :: MPI_{name}\n    integer(c_int) :: MPI_VAL\n  end type\n");
         (declaration, String::new())
     });
     let comparisons = Handle::ALL

@@ -50,7 +50,8 @@ impl Compiler {
 
     /// What it prints for one option.
     pub fn ask(&self, option: impl AsRef<OsStr>) -> Result<String> {
-        let output = self.command().arg(option).output().map_err(|error| self.not_started(&error))?;
+        let output =
+            self.command().arg(option).output().map_err(|error| self.not_started(&error))?;
         Ok(String::from_utf8_lossy(&output.stdout).trim().into())
     }
 

@@ -49,7 +49,9 @@ pub fn setup(folder: &Path) -> Result<()> {
 fn each_name<'a>(
     scripts: &'a [(&'a [&'a str], &'a str)],
 ) -> impl Iterator<Item = (&'a str, &'a str)> {
-    scripts.iter().flat_map(|&(names, subcommand)| names.iter().map(move |&name| (name, subcommand)))
+    scripts
+        .iter()
+        .flat_map(|&(names, subcommand)| names.iter().map(move |&name| (name, subcommand)))
 }
 
 /// A prefix such as `/usr/local` may hold a real MPI library, or SimGrid, under the same names.

@@ -36,8 +36,14 @@ pub fn build_if_source(program: &OsStr) -> Result<Option<PathBuf>> {
     }
     let draft = cache::draft()?;
     let executable = draft.path().join(name);
-    let mut arguments: Vec<OsString> =
-        vec![source.into(), "-O2".into(), "-g".into(), "-o".into(), (&executable).into(), "-lm".into()];
+    let mut arguments: Vec<OsString> = vec![
+        source.into(),
+        "-O2".into(),
+        "-g".into(),
+        "-o".into(),
+        (&executable).into(),
+        "-lm".into(),
+    ];
     let text = String::from_utf8_lossy(&text).to_lowercase();
     if SIGNS_OF_OPENMP.iter().any(|sign| text.contains(sign)) {
         arguments.push("-fopenmp".into());

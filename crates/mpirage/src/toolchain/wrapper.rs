@@ -96,7 +96,8 @@ impl Invocation {
 
     /// With no input, as for `--version` or `-v`, our library would make the compiler link.
     fn has_input(&self) -> bool {
-        let is_input = |word: &[u8]| word == b"-" || word.starts_with(b"-l") || !word.starts_with(b"-");
+        let is_input =
+            |word: &[u8]| word == b"-" || word.starts_with(b"-l") || !word.starts_with(b"-");
         self.shows || self.arguments.iter().any(|argument| is_input(argument.as_encoded_bytes()))
     }
 
