@@ -1,1 +1,23 @@
-fn main() {}
+//! The command line. It parses and translates; libraries do the work.
+
+mod cli;
+mod commands;
+mod flags;
+mod launch;
+mod manuals;
+mod mpiexec;
+mod smpirun;
+mod sweep;
+mod toolchain;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use mpirage_simulation::say;
+
+fn main() -> ExitCode {
+    commands::execute(cli::Cli::parse().command).unwrap_or_else(|error| {
+        say(&format!("{error}\n"));
+        ExitCode::from(error.status())
+    })
+}

@@ -56,6 +56,8 @@ pub struct Changes {
 pub enum Order {
     ByCore,
     ByName,
+    /// This many on each host.
+    InBlocks(u32),
     Hostfile(PathBuf),
 }
 

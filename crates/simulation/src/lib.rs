@@ -1,5 +1,22 @@
 //! Turns a user's settings into a simulation, and its end into outputs.
+//!
+//! Invariant: replays and live runs both pass through [`Simulation`], so the same [`Job`] means the
+//! same platform, placement, model and outputs to both.
 
+mod files;
 mod job;
+mod pending;
+mod progress;
+mod recording;
+mod settings;
+mod setup;
+mod simulation;
+mod summary;
 
+pub use files::{OutputFile, check_outputs};
 pub use job::*;
+pub use progress::{Ticker, say};
+pub use settings::Settings;
+pub use setup::{Ranks, Setup};
+pub use simulation::{Simulation, replay};
+pub use summary::counted;

@@ -11,8 +11,9 @@ mod setup;
 mod source;
 mod wrapper;
 
+pub use cache::folder as cache_folder;
 pub use compiler::Language;
 pub use files::library_folder;
 pub use setup::setup;
-pub use source::build_if_source;
+pub use source::{build_if_source, language_of};
 pub use wrapper::compile;

@@ -12,7 +12,7 @@ use super::{cache, files};
 
 const SIGNS_OF_OPENMP: [&str; 4] = ["pragma omp", "<omp.h>", "$omp", "omp_lib"];
 
-fn language_of(path: &Path) -> Option<Language> {
+pub fn language_of(path: &Path) -> Option<Language> {
     match path.extension()?.to_str()? {
         "c" => Some(Language::C),
         "C" | "cc" | "cpp" | "cxx" | "c++" => Some(Language::Cxx),

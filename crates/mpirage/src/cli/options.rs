@@ -1,0 +1,197 @@
+//! The options that several commands share, and the job that they amount to.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use mpirage_base::{Diagnostic, Result, limits};
+use mpirage_mpi::Library;
+use mpirage_simulation::{Changes, Job, Order, Outputs, Voice};
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Cluster and model")]
+pub struct ClusterOptions {
+    /// A SimGrid XML file, or one line such as fattree:nodes=512,cores=32,bw=200Gbps,lat=1us
+    /// [default: a modern cluster sized to the run]
+    #[arg(long, value_name = "PLATFORM")]
+    pub platform: Option<PathBuf>,
+    /// The host of each rank [default: hosts fill core by core]
+    #[arg(long, value_name = "FILE")]
+    pub hostfile: Option<PathBuf>,
+    /// Put this many ranks on each host, rather than one on each core
+    #[arg(long, value_name = "N", value_parser = parse_ranks, conflicts_with = "hostfile")]
+    pub ranks_per_host: Option<u32>,
+    /// The MPI library that is modelled
+    #[arg(long, value_enum, ignore_case = true, default_value_t, value_name = "LIBRARY")]
+    pub mpi: Mpi,
+    /// Whether the program's own CPU time counts [default: measured]
+    #[arg(long, value_enum, ignore_case = true, value_name = "MODE")]
+    pub compute: Option<Compute>,
+    /// Change every link's bandwidth: a value such as 400Gbps, or a factor such as x2
+    #[arg(long, value_name = "CHANGE")]
+    pub bandwidth: Option<String>,
+    /// Change every link's latency: a value such as 500ns, or a factor
+    #[arg(long, value_name = "CHANGE")]
+    pub latency: Option<String>,
+    /// Change every core's speed: a value such as 20Gf, or a factor
+    #[arg(long, value_name = "CHANGE")]
+    pub speed: Option<String>,
+    /// A setting by its SimGrid name; may repeat; wins over other options and the platform
+    #[arg(long, value_name = "KEY:VALUE")]
+    pub cfg: Vec<String>,
+}
+
+#[derive(Args, Clone, Default, PartialEq)]
+#[command(next_help_heading = "Live runs")]
+pub struct LiveOptions {
+    /// This machine's speed, such as 5Gf [default: a second here is a second on any host]
+    #[arg(long, value_name = "SPEED")]
+    pub host_speed: Option<String>,
+    /// What a rank runs as [default: auto]
+    #[arg(long, value_name = "KIND", value_parser = ["auto", "coroutines", "processes"])]
+    pub hosting: Option<String>,
+    /// The stack of each rank, such as 64MiB
+    #[arg(long, value_name = "SIZE")]
+    pub stack_size: Option<String>,
+    /// Stop when ranks have done nothing but poll for this real time; 0 for never [default: 3]
+    #[arg(long, value_name = "SECONDS")]
+    pub poll_limit: Option<String>,
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Outputs")]
+pub struct OutputOptions {
+    /// A trace to replay; compressed if the name ends in .gz or .zst
+    #[arg(id = "trace_output", long = "trace", value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// A trace that SimGrid can replay: this list file, and a folder with a file for each rank
+    #[arg(long, value_name = "FILE")]
+    pub simgrid_trace: Option<PathBuf>,
+    /// A timeline in the Paje format
+    #[arg(long, value_name = "FILE")]
+    pub paje: Option<PathBuf>,
+    /// A timeline for ui.perfetto.dev
+    #[arg(long, value_name = "FILE")]
+    pub perfetto: Option<PathBuf>,
+    /// An HTML page that says where the time goes
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// The figures of the run, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub summary: Option<PathBuf>,
+    /// Print no progress and no summary
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Mpi {
+    /// MPICH
+    #[default]
+    Mpich,
+    /// Open MPI
+    #[value(alias = "openmpi")]
+    Ompi,
+    /// SimGrid's default behaviour
+    Smpi,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Compute {
+    Measured,
+    Off,
+}
+
+impl From<Mpi> for Library {
+    fn from(mpi: Mpi) -> Self {
+        match mpi {
+            Mpi::Mpich => Self::Mpich,
+            Mpi::Ompi => Self::Ompi,
+            Mpi::Smpi => Self::Smpi,
+        }
+    }
+}
+
+pub fn parse_ranks(text: &str) -> Result<u32, String> {
+    let ranks = text.trim().parse().ok().filter(|ranks| (1..=limits::RANKS).contains(ranks));
+    ranks.ok_or_else(|| format!("a rank count is a whole number from 1 to {}", limits::RANKS))
+}
+
+impl ClusterOptions {
+    pub fn into_job(self, live: LiveOptions, outputs: OutputOptions) -> Result<Job> {
+        let compute = self.compute.map(|mode| (mode == Compute::Measured).to_string());
+        let by_option = [
+            ("smpi/simulate-computation", compute),
+            ("smpi/host-speed", live.host_speed),
+            ("live/hosting", live.hosting),
+            ("contexts/stack-size", live.stack_size),
+            ("live/poll-limit", live.poll_limit),
+        ];
+        let by_option =
+            by_option.into_iter().filter_map(|(key, value)| Some(Ok((key.into(), value?))));
+        let by_key = self.cfg.iter().flat_map(|settings| split_settings(settings));
+        let OutputOptions { trace, simgrid_trace, paje, perfetto, report, summary, quiet } =
+            outputs;
+        Ok(Job {
+            cfg: by_option.chain(by_key).collect::<Result<_>>()?,
+            platform: self.platform,
+            changes: Changes {
+                bandwidth: self.bandwidth,
+                latency: self.latency,
+                speed: self.speed,
+            },
+            order: (self.hostfile.map(Order::Hostfile))
+                .or(self.ranks_per_host.map(Order::InBlocks))
+                .unwrap_or(Order::ByCore),
+            library: self.mpi.into(),
+            outputs: Outputs { trace, simgrid_trace, paje, perfetto, report, summary },
+            voice: if quiet { Voice::Quiet } else { Voice::Plain },
+            ..Job::default()
+        })
+    }
+}
+
+/// As in SimGrid, a comma or a blank separates settings, but only before the next `key:`, so that
+/// a value may hold either.
+fn split_settings(text: &str) -> Vec<Result<(String, String)>> {
+    let separators = [',', ' ', '\t', '\n'];
+    let starts_setting = |word: &str| {
+        let key = word.split_once(':').map_or("", |(key, _)| key);
+        key.starts_with(char::is_alphabetic) && (key.contains('/') || BARE_KEYS.contains(&key))
+    };
+    let mut settings: Vec<String> = Vec::new();
+    for word in text.trim_start().split_inclusive(separators) {
+        match settings.last_mut() {
+            Some(setting) if !starts_setting(word) => setting.push_str(word),
+            _ => settings.push(word.into()),
+        }
+    }
+    settings.iter().map(|setting| split_setting(setting.trim_end_matches(separators))).collect()
+}
+
+/// The keys that have no `/`.
+const BARE_KEYS: [&str; 5] = ["tracing", "path", "plugin", "model-check", "help-nostop"];
+
+fn split_setting(setting: &str) -> Result<(String, String)> {
+    let (key, value) = setting.split_once([':', '=']).ok_or_else(|| {
+        Diagnostic::usage(format!("the setting `{setting}` has no value"))
+            .help("write KEY:VALUE, as in `--cfg smpi/allreduce:rdb`")
+    })?;
+    Ok((key.into(), value.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_key_after_a_separator_starts_another_setting() {
+        let text = "smpi/os:0:1:2; 5:3:4,tracing:yes tracing/comment:run 2, note: slow";
+        let settings: Result<Vec<_>> = split_settings(text).into_iter().collect();
+        let expected = [
+            ("smpi/os", "0:1:2; 5:3:4"),
+            ("tracing", "yes"),
+            ("tracing/comment", "run 2, note: slow"),
+        ];
+        assert_eq!(settings.unwrap(), expected.map(|(key, value)| (key.into(), value.into())));
+    }
+}

@@ -1,0 +1,151 @@
+//! The platform, placement and settings that a job names, loaded and checked.
+
+use std::iter;
+use std::path::{self, Path, PathBuf};
+
+use crate::pending::Trace;
+use mpirage_base::{Diagnostic, Location, Result, limits};
+use mpirage_platform::{Adjustment, Hostfile, Placement, Platform, Quantity, Source};
+
+use crate::{Changes, Job, Order, Outputs, Settings, check_outputs};
+
+pub struct Setup {
+    pub source: Source,
+    pub platform: Platform,
+    pub(crate) placement: Placement,
+    pub(crate) settings: Settings,
+}
+
+/// How many ranks a live run has.
+#[derive(Clone, Copy, Debug)]
+pub enum Ranks {
+    Given(u32),
+    /// One for each place of the job's [`Order`].
+    AllSlots,
+}
+
+impl Setup {
+    pub fn load(job: &Job) -> Result<Self> {
+        let source = match (&job.platform, &job.order) {
+            (Some(platform), _) => Source::open(platform)?,
+            (None, Order::ByName) => Source::built_in(job.ranks),
+            (None, Order::InBlocks(block)) => Source::built_in(job.ranks.div_ceil(*block)),
+            (None, _) => Source::built_in(job.ranks),
+        };
+        let mut platform = source.load()?;
+        let settings =
+            Settings::resolve(job.library, platform.config(), source.is_generated(), &job.cfg)?;
+        platform.set_loopback(settings.loopback.0, settings.loopback.1);
+        job.changes.parse()?.into_iter().try_for_each(|change| platform.adjust(change))?;
+        if platform.host_count() == 0 {
+            let error = Diagnostic::at(Location::file(source.name()), "this platform has no host");
+            return Err(error.help("declare a <host> or a <cluster> for the ranks to run on"));
+        }
+        let placement = match &job.order {
+            Order::ByCore => Placement::ByCore,
+            Order::ByName => Placement::ByName,
+            Order::InBlocks(_) => Placement::ByName,
+            Order::Hostfile(path) => Placement::Hostfile(Hostfile::read(path, &platform)?),
+        };
+        Ok(Self { source, platform, placement, settings })
+    }
+
+    /// Loads a replay. The settings say how to read the trace, and the trace sizes the built-in
+    /// cluster, which is therefore loaded twice.
+    pub fn load_with_trace(job: &mut Job, path: &Path) -> Result<(Self, Trace)> {
+        let setup = match job.platform {
+            Some(_) => Self::load(job)?,
+            None => Self::load(&Job { order: Order::ByCore, ..job.clone() })?,
+        };
+        let trace = Trace::open(path, setup.settings.replay.clone())?;
+        job.ranks = trace.ranks();
+        let setup = if job.platform.is_some() { setup } else { Self::load(job)? };
+        Ok((setup, trace))
+    }
+
+    /// The files that the job reads, a trace aside.
+    pub fn inputs(&self, job: &Job) -> Vec<PathBuf> {
+        let files = job.cluster_files().map(Path::to_path_buf);
+        let named = job.inputs.iter().chain(&self.settings.inputs).cloned();
+        files.chain(named).collect()
+    }
+
+    /// The job's outputs, with the one that SimGrid's `tracing` keys ask for.
+    pub(crate) fn outputs(&self, job: &Job) -> Outputs {
+        let (mut outputs, tracing) = (job.outputs.clone(), &self.settings.tracing);
+        if tracing.is_on {
+            let output = match tracing.is_time_independent {
+                true => &mut outputs.simgrid_trace,
+                false => &mut outputs.paje,
+            };
+            output.get_or_insert(tracing.file.clone().unwrap_or("simgrid.trace".into()));
+        }
+        outputs
+    }
+
+    fn slots(&self) -> Result<u32> {
+        let slots = self.placement.slots(&self.platform);
+        u32::try_from(slots).ok().filter(|&ranks| ranks <= limits::RANKS).ok_or_else(|| {
+            let cause = format!("{slots} ranks are more than the limit of {}", limits::RANKS);
+            Diagnostic::usage(cause).help("give the rank count with `-n`")
+        })
+    }
+}
+
+impl Job {
+    /// Completes the job of a live run: it finds every fault that can be found before the program
+    /// starts, and makes the job independent of the working folder, which a program may change.
+    pub fn prepare_for_launch(mut self, ranks: Ranks) -> Result<Self> {
+        self.cluster_files().try_for_each(refuse_pipe)?;
+        if let Ranks::Given(ranks) = ranks {
+            self.ranks = ranks;
+        }
+        let setup = Setup::load(&self)?;
+        if let Ranks::AllSlots = ranks {
+            self.ranks = setup.slots()?;
+        }
+        self.outputs = setup.outputs(&self);
+        check_outputs(&self.outputs.paths(), setup.inputs(&self).iter().map(PathBuf::as_path))?;
+        self.live = setup.settings.live;
+
+        let platform = self.platform.as_mut().filter(|_| !setup.source.is_generated());
+        let hostfile = if let Order::Hostfile(path) = &mut self.order { Some(path) } else { None };
+        let inputs = iter::chain(platform, hostfile).chain(&mut self.inputs);
+        for path in inputs.chain(self.outputs.named_mut()) {
+            *path =
+                path::absolute(&path).map_err(|error| Diagnostic::io(path, "find it", &error))?;
+        }
+        Ok(self)
+    }
+
+    /// The platform and the hostfile.
+    pub fn cluster_files(&self) -> impl Iterator<Item = &Path> {
+        let hostfile = if let Order::Hostfile(path) = &self.order { Some(path) } else { None };
+        iter::chain(&self.platform, hostfile).map(PathBuf::as_path)
+    }
+}
+
+/// A live run reads its platform and hostfile both before and after the program starts.
+fn refuse_pipe(path: &Path) -> Result<()> {
+    match path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) {
+        true => {
+            Err(Diagnostic::at(Location::file(path), "a live run cannot read this from a pipe")
+                .help("save it to a file first"))
+        }
+        false => Ok(()),
+    }
+}
+
+impl Changes {
+    pub fn parse(&self) -> Result<Vec<Adjustment>> {
+        let changes = [
+            (Quantity::Bandwidth, &self.bandwidth),
+            (Quantity::Latency, &self.latency),
+            (Quantity::Speed, &self.speed),
+        ];
+        (changes.into_iter())
+            .filter_map(|(quantity, text)| Some(Adjustment::parse(quantity, text.as_ref()?)))
+            .collect::<Result<_>>()
+            .map_err(|error| error.with_status(2))
+    }
+}
