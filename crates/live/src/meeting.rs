@@ -28,12 +28,14 @@ pub struct Contribution {
     pub meeting: MeetingId,
     pub seat: u32,
     pub data: Blocks,
+    /// For [`Need::Mail`]: the seat that each block is for.
+    pub addressees: Vec<u32>,
     /// The rank will not collect.
     pub leaves: bool,
 }
 
-/// One block of one seat's contribution.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A seat, and the number of a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Pick {
     pub seat: u32,
     pub block: u32,
@@ -43,6 +45,10 @@ pub struct Pick {
 pub enum Need {
     One(Pick),
     Several(Vec<Pick>),
+    /// The blocks that are addressed to this seat, by the seat that gave them and then in order.
+    Mail(u32),
+    /// Of those, the ones that these picks name, counting each giver's from 0.
+    MailFrom(u32, Vec<Pick>),
     /// The one block of each of these seats.
     All(Range<u32>),
     /// The same block of each of these seats.
@@ -65,6 +71,7 @@ pub(crate) struct Meetings(FxHashMap<MeetingId, Record>);
 
 struct Record {
     data: Vec<Blocks>,
+    mail: FxHashMap<u32, Vec<Pick>>,
     staying: u32,
     /// What all ranks need of the first side, and of the second.
     shared: [Option<Blocks>; 2],
@@ -73,8 +80,13 @@ struct Record {
 }
 
 impl Meetings {
-    pub fn contribute(&mut self, Contribution { meeting, seat, data, leaves }: Contribution) {
-        self.record(meeting).data[seat as usize] = data;
+    pub fn contribute(&mut self, contribution: Contribution) {
+        let Contribution { meeting, seat, data, addressees, leaves } = contribution;
+        let record = self.record(meeting);
+        record.data[seat as usize] = data;
+        for (block, to) in (0..).zip(addressees) {
+            record.mail.entry(to).or_default().push(Pick { seat, block });
+        }
         if leaves {
             self.leave(meeting);
         }
@@ -104,6 +116,7 @@ impl Meetings {
     fn record(&mut self, meeting: MeetingId) -> &mut Record {
         self.0.entry(meeting).or_insert_with(|| Record {
             data: vec![Blocks::default(); meeting.seats as usize],
+            mail: FxHashMap::default(),
             staying: meeting.seats,
             shared: [None, None],
             prefixes: Vec::new(),
@@ -121,10 +134,19 @@ impl Meetings {
 
 impl Record {
     fn collect(&mut self, need: &Need) -> Collected {
+        let mut mail = match need {
+            Need::Mail(to) | Need::MailFrom(to, _) => self.mail.remove(to).unwrap_or_default(),
+            _ => Vec::new(),
+        };
+        mail.sort_unstable();
         let piece = |pick: &Pick| self.data[pick.seat as usize].get(pick.block);
         Collected::Blocks(match need {
             Need::One(pick) => Blocks::single(self.data[pick.seat as usize].share(pick.block)),
             Need::Several(picks) => Blocks::join(picks.iter().map(piece)),
+            Need::Mail(_) => Blocks::join(mail.iter().map(piece)),
+            Need::MailFrom(_, picks) => {
+                Blocks::join(picks.iter().map(|&pick| nth_from(&mail, pick).map_or(&[][..], piece)))
+            }
             Need::Column(seats, block) => self.column(seats, *block),
             Need::All(seats) => {
                 let all = self.shared(seats).take().unwrap_or_else(|| self.column(seats, 0));
@@ -170,4 +192,9 @@ impl Need {
 
 fn clipped(data: &Payload, part: &Range<usize>) -> Payload {
     data.slice(part.start.min(data.len())..part.end.min(data.len()))
+}
+
+fn nth_from(mail: &[Pick], wanted: Pick) -> Option<&Pick> {
+    let first = mail.partition_point(|letter| letter.seat < wanted.seat);
+    mail.get(first + wanted.block as usize).filter(|letter| letter.seat == wanted.seat)
 }

@@ -99,7 +99,7 @@ pub enum Answer {
     Errand(remote::Errand),
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Welcome {
     /// Equal for the ranks of one simulated host.
     pub host: u32,

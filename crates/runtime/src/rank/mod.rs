@@ -1,1 +1,110 @@
-//! The state of one rank.
+//! One rank's state, and the gate that all its MPI calls pass.
+//!
+//! Invariant: a rank is only ever shared, since the program's callbacks may call MPI again, and
+//! none of its cells is borrowed while the program's code runs. An unused feature costs a rank no
+//! allocation.
+
+mod clock;
+mod error;
+mod gate;
+mod link;
+mod polls;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+pub use error::{Error, Result};
+pub(crate) use error::{ensure, error};
+pub use gate::*;
+use mpirage_live::{Answer, Command, Exchange};
+use mpirage_mpi::{Communicator, Site, WorldRank};
+
+use crate::abi::{MPI_COMM_SELF, MPI_COMM_WORLD, MPI_THREAD_SINGLE, c_int};
+use crate::hosting;
+use crate::objects::{Comm, Comms, Errhandler, Extras, Groups, Requests};
+
+pub struct Rank {
+    exchange: RefCell<Exchange>,
+    queued_bytes: Cell<usize>,
+    /// Of the call under way.
+    site: Cell<Site>,
+    pub clock: clock::Clock,
+    polls: polls::Polls,
+    pub phase: Cell<Phase>,
+    pub thread_level: Cell<c_int>,
+    pub main_thread: Cell<libc::pthread_t>,
+    pub world: Rc<Comm>,
+    /// `MPI_COMM_SELF`.
+    pub alone: Rc<Comm>,
+    pub comms: Comms,
+    pub groups: Groups,
+    pub requests: Requests,
+    pub data: crate::api::DataObjects,
+    extras: OnceCell<Box<Extras>>,
+}
+
+/// Where a rank is between `MPI_Init` and `MPI_Finalize`. Sessions are independent of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Before,
+    Initialised,
+    Finalised,
+}
+
+impl Rank {
+    fn new(id: WorldRank, size: u32) -> Self {
+        let predefined = |handle, members| Comm::new(handle, members, Errhandler::Fatal);
+        Self {
+            exchange: RefCell::default(),
+            queued_bytes: Cell::default(),
+            site: Cell::default(),
+            clock: clock::Clock::default(),
+            polls: polls::Polls::default(),
+            phase: Cell::new(Phase::Before),
+            thread_level: Cell::new(MPI_THREAD_SINGLE),
+ main_thread: Cell::default(),
+            world: predefined(MPI_COMM_WORLD, Communicator::world(id, size)),
+            alone: predefined(MPI_COMM_SELF, Communicator::alone(id)),
+            comms: Comms::default(),
+            groups: Groups::default(),
+            requests: Requests::default(),
+            data: Default::default(),
+            extras: Default::default(),
+        }
+    }
+
+    /// The rank that is running. It is made at its first call.
+    #[inline]
+    fn current(_: &hosting::Inside) -> &Self {
+        // SAFETY: the slot is the running rank's, and only the thread that is inside uses it.
+        match unsafe { &*hosting::slot() } {
+            Some(rank) => rank,
+            None => Self::start(),
+        }
+    }
+
+    #[cold]
+    fn start<'a>() -> &'a Self {
+        let rank = Box::new(Self::new(hosting::world_rank(), hosting::world_size()));
+        // SAFETY: as above. Nothing refers to the empty slot, and the rank stays until it ends.
+        let rank = unsafe { &**(*hosting::slot()).insert(rank) };
+        let Answer::Welcome(welcome) = rank.request(Command::Greet) else {
+            unreachable!("a greeting gives a welcome");
+        };
+        rank.clock.follow(welcome);
+        rank
+    }
+
+    pub fn id(&self) -> WorldRank {
+        WorldRank(self.world.rank())
+    }
+
+    /// What few programs use.
+    pub fn extras(&self) -> &Extras {
+        self.extras.get_or_init(Box::default)
+    }
+
+    pub fn extras_if_any(&self) -> Option<&Extras> {
+        self.extras.get().map(Box::as_ref)
+    }
+}

@@ -1,0 +1,204 @@
+//! The future of a live rank: it resumes the rank, carries out its batch, and replies.
+
+use std::cell::{Cell, RefCell};
+use std::mem;
+use std::rc::Rc;
+use std::time::Duration;
+
+use mpirage_base::{Diagnostic, Location, Result, Seconds, Speed};
+use mpirage_mpi::{Call, Rank, Site, Sites, World, WorldRank};
+
+use crate::meeting::Meetings;
+use crate::payloads::Payloads;
+use crate::watchdog::Watchdog;
+use crate::{Answer, Command, Exchange, Host, Reply, Resumed, Welcome, remote};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// How long, in real time, ranks may poll while nothing else goes on. Zero is for ever.
+    pub poll_limit: Duration,
+    /// See [`Welcome`] for these three.
+    pub machine_speed: Option<Speed>,
+    pub least_burst: Seconds,
+    pub clock_cost: Seconds,
+}
+
+/// What the ranks of a run share on the engine's side.
+pub struct Live {
+    host: Rc<dyn Host>,
+    sites: Rc<dyn Sites>,
+    settings: Settings,
+    payloads: RefCell<Payloads>,
+    meetings: RefCell<Meetings>,
+    remote: RefCell<remote::Store>,
+    watchdog: RefCell<Watchdog>,
+    late_failure: RefCell<Option<Diagnostic>>,
+    warned_of_missing_finalize: Cell<bool>,
+}
+
+/// Makes the future of every rank of `world`.
+pub fn spawn(world: &World, host: Rc<dyn Host>, sites: Rc<dyn Sites>, settings: Settings) -> Rc<Live> {
+    world.set_sites(sites.clone());
+    let live = Rc::new(Live {
+        host,
+        sites,
+        settings,
+        payloads: RefCell::default(),
+        meetings: RefCell::default(),
+        remote: RefCell::default(),
+        watchdog: RefCell::new(Watchdog::new(settings.poll_limit)),
+        late_failure: RefCell::default(),
+        warned_of_missing_finalize: Cell::default(),
+    });
+    world.spawn(|rank| serve(live.clone(), rank));
+    live
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Outside,
+    Initialised,
+    Finalised,
+}
+
+async fn serve(live: Rc<Live>, rank: Rank) -> Result<()> {
+    let (mut exchange, mut stage) = (Exchange::default(), Stage::Outside);
+    loop {
+        match live.host.resume(rank.id(), &mut exchange) {
+            Ok(Resumed::Batch) => {}
+            ended => return live.see_off(rank.id(), stage, ended.map(drop)),
+        }
+        let Exchange { batch, reply } = &mut exchange;
+        for command in &mut batch.commands {
+            let Command::Perform(call, site) = command else {
+                live.obey(&rank, mem::replace(command, Command::End), reply)?;
+                continue;
+            };
+            live.payloads.borrow_mut().admit(call, &mut batch.payloads);
+            rank.perform(call, *site, &mut reply.outcome).await?;
+            live.payloads.borrow_mut().deliver(call, &reply.outcome, &mut reply.payloads);
+            live.watch(&rank, call, *site, reply.outcome.failed)?;
+            match call {
+                Call::Init { .. } => stage = Stage::Initialised,
+                Call::Finalize => stage = Stage::Finalised,
+                _ => {}
+            }
+        }
+        batch.commands.clear();
+        batch.payloads.clear();
+        live.complete(&rank, reply);
+    }
+}
+
+impl Live {
+    /// Fails if a rank did so after `MPI_Finalize`, which lets the others run to their end.
+    pub fn verdict(&self) -> Result<()> {
+        self.late_failure.take().map_or(Ok(()), Err)
+    }
+
+    /// Carries out a command that takes no simulated time.
+    fn obey(&self, rank: &Rank, command: Command, reply: &mut Reply) -> Result<()> {
+        let mut meetings = self.meetings.borrow_mut();
+        match command {
+            Command::Greet => reply.answers.push(Answer::Welcome(self.welcome(rank))),
+            Command::NameHost => {
+                let name = rank.world().platform().host_name(rank.host()).to_string();
+                reply.answers.push(Answer::HostName(name));
+            }
+            Command::Contribute(contribution) => meetings.contribute(*contribution),
+            Command::Collect(meeting, need) => {
+                reply.answers.push(Answer::Collected(meetings.collect(meeting, &need)));
+            }
+            Command::Folded(meeting, folded) => meetings.keep_folded(meeting, &folded.0, folded.1),
+            Command::Remote(order) => {
+                let visit = &mut |target, errand| self.visit(target, errand);
+                let report = self.remote.borrow_mut().obey(*order, visit)?;
+                reply.answers.extend(report.map(Answer::Remote));
+            }
+            Command::BetweenPolls(cpu) => self.watchdog.borrow_mut().sample(cpu),
+            Command::Stop(stop) => {
+                return Err(self.blame(rank.id(), stop.site, &stop.cause).with_status(stop.status));
+            }
+            Command::End => {}
+            Command::Perform(..) | Command::Report(_) => unreachable!("served elsewhere"),
+        }
+        Ok(())
+    }
+
+    fn welcome(&self, rank: &Rank) -> Welcome {
+        let Settings { machine_speed, least_burst, clock_cost, .. } = self.settings;
+        Welcome { host: rank.host().0, clock_cost, machine_speed, least_burst }
+    }
+
+    #[inline]
+    fn complete(&self, rank: &Rank, reply: &mut Reply) {
+        reply.now = rank.now();
+        reply.speed = rank.speed();
+        for (request, status) in rank.take_orphans() {
+            let payload = self.payloads.borrow_mut().take(status);
+            reply.orphans.push((request, status, payload.unwrap_or_default()));
+        }
+    }
+
+    /// Every rank but the running one waits for a reply, so any of them can be interrupted.
+    fn visit(&self, target: WorldRank, errand: remote::Errand) -> Result<Option<remote::Report>> {
+        let mut exchange = Exchange::default();
+        exchange.reply.answers.push(Answer::Errand(errand));
+        if self.host.resume(target, &mut exchange)? == Resumed::Ended {
+            return Err(Diagnostic::new(format!("rank {target} ended while its window was in use"))
+                .help("free the window with MPI_Win_free before any of its ranks ends"));
+        }
+        Ok(exchange.batch.commands.pop().map(|command| match command {
+            Command::Report(report) => *report,
+            _ => unreachable!("an errand gives a report or nothing"),
+        }))
+    }
+
+    #[inline]
+    fn watch(&self, rank: &Rank, call: &Call, site: Site, failed: bool) -> Result<()> {
+        let mut watchdog = self.watchdog.borrow_mut();
+        if !(failed && call.is_poll()) {
+            // A measured burst may be an interrupt. The samples between polls tell work from that.
+            if !matches!(call, Call::Compute { .. }) {
+                watchdog.reset();
+            }
+            return Ok(());
+        }
+        let Some(limit) = watchdog.overdue(|| rank.polls_in_vain()) else { return Ok(()) };
+        let cause = format!(
+            "has done nothing but poll with {} for {} s of real time, while all other ranks are \
+             blocked, polling or done",
+            call.name(),
+            limit.as_secs_f64(),
+        );
+        Err(self.blame(rank.id(), site, &cause).help(
+            "this is most likely a deadlock; if the loop ends by itself, raise --poll-limit, or \
+             set it to 0 for no limit",
+        ))
+    }
+
+    fn see_off(&self, rank: WorldRank, stage: Stage, ended: Result<()>) -> Result<()> {
+        match (ended, stage) {
+            (Err(failure), Stage::Finalised) => {
+                self.late_failure.borrow_mut().get_or_insert(failure);
+            }
+            (Ok(()), Stage::Initialised) if !self.warned_of_missing_finalize.replace(true) => {
+                eprintln!("warning: rank {rank} ended without calling MPI_Finalize");
+            }
+            (ended, _) => ended?,
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn blame(&self, rank: WorldRank, site: Site, cause: &str) -> Diagnostic {
+        match self.sites.locate(site) {
+            Some(line) if line.line > 0 => Diagnostic::at(
+                Location::line(&line.file, line.line.into()),
+                format!("rank {rank} {cause}"),
+            ),
+            Some(line) => Diagnostic::new(format!("in `{}`: rank {rank} {cause}", line.function)),
+            None => Diagnostic::new(format!("rank {rank} {cause}")),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The simulated time as a rank sees it, and the time that the rank has yet to be billed for.
+//!
+//! Invariant: readings never go back. Computation is billed at the next call that takes time, so
+//! calls that take none do not split a burst.
+
+use std::cell::Cell;
+
+use mpirage_base::{Flops, Seconds, Speed};
+use mpirage_live::{Command, Welcome};
+use mpirage_mpi::{Call, Site};
+
+use super::{Phase, Rank};
+use crate::hosting::Burst;
+
+/// A loop that reads the clock hands over once in so many readings, to let other ranks run.
+const MOST_READINGS: u32 = 16_384;
+/// A longer burst between two readings goes to the engine, since other ranks may share the core.
+const LONGEST_ESTIMATE: Seconds = Seconds(2e-6);
+
+#[derive(Default)]
+pub struct Clock {
+    rules: Cell<Welcome>,
+    /// As of the last reply.
+    now: Cell<Seconds>,
+    speed: Cell<Speed>,
+    /// What is owed since then.
+    readings: Cell<u32>,
+    serial: Cell<Seconds>,
+    /// CPU time that several threads spent, and how many at most.
+    parallel: Cell<(Seconds, u32)>,
+    owes: Cell<bool>,
+    serial_at_last_reading: Cell<Seconds>,
+    last_reading: Cell<Option<Seconds>>,
+}
+
+impl Clock {
+    pub fn follow(&self, rules: Welcome) {
+        self.rules.set(rules);
+    }
+
+    pub fn rules(&self) -> Welcome {
+        self.rules.get()
+    }
+
+    #[inline]
+    pub fn set(&self, now: Seconds, speed: Speed) {
+        self.now.set(now);
+        self.speed.set(speed);
+    }
+
+    #[inline]
+    pub fn add(&self, burst: &Burst) {
+        self.owes.set(true);
+        if burst.threads <= 1 {
+            self.serial.update(|cpu| cpu + burst.cpu);
+        } else {
+            self.parallel.update(|(cpu, threads)| (cpu + burst.cpu, threads.max(burst.threads)));
+        }
+    }
+
+    /// Forgets the computation that is not billed yet.
+    pub fn forgive(&self) {
+        self.serial.take();
+        self.parallel.take();
+        self.serial_at_last_reading.take();
+    }
+
+    /// Turns what is owed into commands.
+    #[inline]
+    pub fn settle(&self, commands: &mut Vec<Command>, site: Site) {
+        if self.owes.take() {
+            commands.extend(self.take_debts().map(|call| Command::Perform(call, site)));
+        }
+    }
+
+    fn take_debts(&self) -> impl Iterator<Item = Call> {
+        let times = self.readings.take();
+        let bursts = [(self.serial.get(), 1), self.parallel.get()];
+        self.forgive();
+        let counts = |&(cpu, _): &(Seconds, u32)| cpu.0 > 0.0 && cpu >= self.rules().least_burst;
+        let compute = |(cpu, threads)| Call::Compute { flops: self.flops(cpu), threads };
+        let reading = (times > 0).then_some(Call::ReadClock { times });
+        reading.into_iter().chain(bursts.into_iter().filter(counts).map(compute))
+    }
+
+    /// The work that this machine does in `cpu`.
+    pub fn flops(&self, cpu: Seconds) -> Flops {
+        Flops(cpu.0 * self.rules().machine_speed.unwrap_or(self.speed.get()).0)
+    }
+
+    /// Whether the rank can tell the time without the engine, given that it has no command queued.
+    #[inline]
+    fn is_known(&self) -> bool {
+        self.readings.get() < MOST_READINGS
+            && self.serial.get() - self.serial_at_last_reading.get() < LONGEST_ESTIMATE
+            && self.parallel.get().1 == 0
+    }
+
+    #[inline]
+    fn read(&self) -> Seconds {
+        let mut now = self.now.get() + self.rules().clock_cost * self.readings.get().into();
+        if self.serial.get() > Seconds::ZERO {
+            now += Seconds(self.flops(self.serial.get()).0 / self.speed.get().0);
+        }
+        now = self.last_reading.get().map_or(now, |last| last.max(now));
+        self.last_reading.set(Some(now));
+        self.serial_at_last_reading.set(self.serial.get());
+        self.readings.update(|readings| readings + 1);
+        self.owes.set(true);
+        now
+    }
+}
+
+impl Rank {
+    #[inline]
+    pub fn read_clock(&self) -> Seconds {
+        if self.phase.get() == Phase::Before && self.clock.last_reading.get().is_none() {
+            self.clock.forgive();
+        }
+        if !(self.clock.is_known() && self.exchange.borrow().batch.commands.is_empty()) {
+            self.catch_up();
+        }
+        self.clock.read()
+    }
+
+    /// Returns when the simulated time has reached the point where the program is.
+    pub fn catch_up(&self) {
+        let mut exchange = self.exchange.borrow_mut();
+        self.clock.settle(&mut exchange.batch.commands, self.site.get());
+        if !exchange.batch.commands.is_empty() {
+            drop(exchange);
+            self.hand_over();
+        }
+    }
+}

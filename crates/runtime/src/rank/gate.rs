@@ -1,0 +1,120 @@
+//! Where the program enters the library: its computation is billed, and errors are raised.
+
+use std::ffi::c_int;
+use std::rc::Rc;
+
+use mpirage_base::Seconds;
+use mpirage_live::Command;
+use mpirage_mpi::Call;
+
+use super::{Error, Phase, Rank, Result, error};
+use crate::abi::{Entry, MPI_ERR_OTHER, MPI_SUCCESS, Object};
+use crate::hosting::{self, Inside};
+use crate::objects::{Errhandler, Header, describe_class};
+
+/// Runs an MPI function, and gives the code that it returns.
+#[inline]
+pub fn enter(entry: Entry, body: impl FnOnce(&Rank) -> Result) -> c_int {
+    let mut body = Some(body);
+    pass(&entry, &mut |rank| body.take().map_or(Ok(()), |body| body(rank)))
+}
+
+fn pass(entry: &Entry, body: &mut dyn FnMut(&Rank) -> Result) -> c_int {
+    let inside = hosting::enter(entry.function, entry.site);
+    let rank = Rank::arrive(&inside);
+    let outer_site = rank.site.replace(inside.site());
+    let result = if entry.anytime || rank.is_open() { body(rank) } else { Err(rank.not_open()) };
+    let code = result.map_or_else(|error| rank.raise(entry, &error), |()| MPI_SUCCESS);
+    rank.site.set(outer_site);
+    rank.polls.leave();
+    code
+}
+
+/// For a clock of the C library.
+pub fn read_clock(inside: &Inside) -> Seconds {
+    Rank::arrive(inside).read_clock()
+}
+
+pub fn sleep(inside: &Inside, duration: Seconds) {
+    Rank::arrive_aside(inside).perform(Call::Sleep(duration));
+}
+
+/// Returns when the simulated time has reached the point where the program is.
+pub fn catch_up(inside: &Inside) {
+    Rank::arrive_aside(inside).catch_up();
+}
+
+/// The rank's last hand-over.
+pub fn end(inside: &Inside, _status: i32) {
+    let rank = Rank::arrive_aside(inside);
+    rank.queue(Command::End);
+    rank.hand_over();
+}
+
+impl Rank {
+    #[inline]
+    fn arrive(inside: &Inside) -> &Self {
+        let rank = Self::current(inside);
+        if let Some(cpu) = rank.polls.enter() {
+            rank.exchange.borrow_mut().batch.commands.push(Command::BetweenPolls(cpu));
+        }
+        inside.bursts().iter().for_each(|burst| rank.clock.add(burst));
+        rank
+    }
+
+    /// Loading and unloading a program are no part of its run, unless it times them itself.
+    fn arrive_aside(inside: &Inside) -> &Self {
+        let rank = Self::arrive(inside);
+        if !rank.is_open() {
+            rank.clock.forgive();
+        }
+        rank
+    }
+
+    /// Whether MPI is initialised, or a session is open.
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.phase.get() == Phase::Initialised
+            || self.extras_if_any().is_some_and(|extras| extras.open_sessions.get() > 0)
+    }
+
+    #[cold]
+    fn not_open(&self) -> Error {
+        match self.phase.get() {
+            Phase::Finalised => error!(MPI_ERR_OTHER, "it comes after MPI_Finalize"),
+            _ => error!(MPI_ERR_OTHER, "it comes before MPI_Init"),
+        }
+    }
+
+    /// An error that concerns no object goes to `MPI_COMM_SELF`, as the standard says, if the
+    /// program gave that a handler. If not, it goes to `MPI_COMM_WORLD`, as it did before MPI 4.0.
+    pub fn default_object(&self) -> Rc<Header> {
+        let unset = matches!(*self.alone.header.errhandler.borrow(), Errhandler::Fatal);
+        if unset { &self.world } else { &self.alone }.header.clone()
+    }
+
+    #[cold]
+    fn raise(&self, entry: &Entry, error: &Error) -> c_int {
+        let object = error.object().or_else(|| match entry.object {
+            Object::Tool => Some(Header::new(0, Errhandler::Return)),
+            Object::None => None,
+            Object::Comm(comm) => Some(self.comm(comm).ok()?.header.clone()),
+            Object::Session(session) => self.session(session).ok(),
+            Object::Win(_) | Object::File(_) => self.data.header(entry.object),
+        });
+        self.invoke_handler(&object.unwrap_or_else(|| self.default_object()), entry.function, error)
+    }
+
+    /// Gives the code, which the program's handler may have changed.
+    pub fn invoke_handler(&self, object: &Header, function: &str, error: &Error) -> c_int {
+        let handler = object.errhandler.borrow().clone();
+        match handler {
+            Errhandler::Return => error.code(),
+            Errhandler::User(user) => user.function.get().call(object.handle.get(), error.code()),
+            Errhandler::Fatal | Errhandler::Abort => {
+                let class = describe_class(self, error.code());
+                self.stop(format!("fails in {function} with {class}: {}", error.cause()), 1)
+            }
+        }
+    }
+}
