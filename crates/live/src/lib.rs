@@ -6,10 +6,14 @@
 mod blocks;
 mod host;
 mod meeting;
+mod payloads;
 mod protocol;
 pub mod remote;
+mod server;
+mod watchdog;
 
 pub use blocks::Blocks;
 pub use host::{Host, Resumed};
 pub use meeting::{Collected, Contribution, MeetingId, Need, Pick};
 pub use protocol::*;
+pub use server::{Live, Settings, spawn};

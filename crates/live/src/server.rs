@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use mpirage_base::{Diagnostic, Location, Result, Seconds, Speed};
-use mpirage_mpi::{Call, Rank, Site, Sites, World, WorldRank};
+use mpirage_mpi::{Call, Completed, Rank, Site, Sites, World, WorldRank};
 
 use crate::meeting::Meetings;
 use crate::payloads::Payloads;
@@ -134,7 +134,7 @@ impl Live {
     fn complete(&self, rank: &Rank, reply: &mut Reply) {
         reply.now = rank.now();
         reply.speed = rank.speed();
-        for (request, status) in rank.take_orphans() {
+        for Completed { request, status, .. } in rank.take_orphans() {
             let payload = self.payloads.borrow_mut().take(status);
             reply.orphans.push((request, status, payload.unwrap_or_default()));
         }
@@ -164,7 +164,7 @@ impl Live {
             }
             return Ok(());
         }
-        let Some(limit) = watchdog.overdue(|| rank.polls_in_vain()) else { return Ok(()) };
+        let Some(limit) = watchdog.overdue(|| rank.polls_in_vain() > 0) else { return Ok(()) };
         let cause = format!(
             "has done nothing but poll with {} for {} s of real time, while all other ranks are \
              blocked, polling or done",

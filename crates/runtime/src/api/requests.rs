@@ -203,7 +203,7 @@ pub fn cancel(rank: &Rank, handle: Out<RequestHandle>) -> Result {
     drop(request);
     match (generalised, stage) {
         (Some(work), _) => work.cancel()?,
-        (None, Stage::Active) => rank.submit(Call::Cancel(id_of(handle.get()))),
+        (None, Stage::Active) => rank.submit(Call::Cancel(id_of(handle.get()), Expect::Open)),
         (None, Stage::Inactive) => return Err(error!(MPI_ERR_REQUEST, "the request is not active")),
         (None, _) => {}
     }
