@@ -63,8 +63,8 @@ impl Counters {
         true
     }
 
-    pub fn recall(&self, id: ContextId, seat: u32) -> i64 {
-        self.0[&id].before[seat as usize]
+    pub fn recall(&self, id: ContextId, seat: u32) -> Option<i64> {
+        self.0.get(&id)?.before.get(seat as usize).copied()
     }
 
     pub fn forget(&mut self, id: ContextId) {
@@ -84,7 +84,7 @@ mod tests {
             |seat, amount| counters.arrive(id, Arrival { seat, seats: 3, step: Step::Add(amount) });
         assert_eq!([arrive(2, 1), arrive(0, 20), arrive(1, 300)], [false, false, true]);
         assert!(!arrive(0, 5));
-        assert_eq!([0, 1, 2].map(|seat| counters.recall(id, seat)), [100, 120, 420]);
+        assert_eq!([0, 1, 2].map(|seat| counters.recall(id, seat)), [100, 120, 420].map(Some));
         assert_eq!(counters.step(id, Step::STAY), 421);
     }
 }

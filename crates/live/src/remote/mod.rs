@@ -9,7 +9,7 @@ mod mail;
 
 pub use counters::{Arrival, Step};
 pub use mail::{Access, Action, Mail, WindowId};
-use mpirage_base::Result;
+use mpirage_base::{Diagnostic, Result};
 use mpirage_mpi::{ContextId, WorldRank};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -85,7 +85,10 @@ impl Store {
             }
             Order::Step(id, step) => Some(Report::Counter(self.counters.step(id, step))),
             Order::Arrive(id, arrival) => Some(Report::Last(self.counters.arrive(id, arrival))),
-            Order::Recall(id, seat) => Some(Report::Counter(self.counters.recall(id, seat))),
+            Order::Recall(id, seat) => {
+                let apart = || Diagnostic::new("the ranks of a file make different collective calls");
+                Some(Report::Counter(self.counters.recall(id, seat).ok_or_else(apart)?))
+            }
             Order::Forget(id) => {
                 self.notices.remove(&id);
                 self.counters.forget(id);

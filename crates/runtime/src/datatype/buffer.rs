@@ -3,8 +3,9 @@
 //! Invariant: a buffer is read or written only while the rank that made it runs, so an address
 //! among that rank's globals means the same under every hosting.
 
+use std::borrow::Cow;
 use std::ffi::c_void;
-use std::ptr;
+use std::{ptr, slice};
 
 use super::{Datatype, Runs, TooLarge, TypeMap};
 
@@ -81,6 +82,42 @@ impl Buffer {
         unsafe { self.datatype.map().gather(self.address, self.size, packed) }
     }
 
+    /// Lends the packed bytes, which are copied only if they lie scattered.
+    pub fn read<T>(&self, work: impl FnOnce(&[u8]) -> T) -> T {
+        let packed = match self.dense_start() {
+            // SAFETY: the maker of this buffer promised that its memory can be read.
+            Some(start) => Cow::Borrowed(unsafe { slice::from_raw_parts(start, self.size) }),
+            None => Cow::Owned(self.pack()),
+        };
+        work(&packed)
+    }
+
+    /// Lends room for the packed bytes. `work` fills it from the start, and says how far.
+    pub fn fill<E>(&self, work: impl FnOnce(&mut [u8]) -> Result<usize, E>) -> Result<usize, E> {
+        if let Some(start) = self.dense_start() {
+            // SAFETY: the maker of this buffer promised that its memory can be written.
+            return work(unsafe { slice::from_raw_parts_mut(start, self.size) });
+        }
+        let mut packed = vec![0; self.size];
+        work(&mut packed).map(|filled| self.unpack(&packed[..filled]))
+    }
+
+    /// Copies as much as fits. One of the two should lie in one piece, or this copies twice.
+    pub fn copy_to(&self, other: &Self) {
+        match other.dense_start() {
+            Some(start) if self.size <= other.size => {
+                // SAFETY: the makers promised that the one can be read, and the other written.
+                unsafe { self.datatype.map().gather_into(self.address, self.size, start) }
+            }
+            _ => _ = self.read(|packed| other.unpack(packed)),
+        }
+    }
+
+    fn dense_start(&self) -> Option<*mut u8> {
+        let offset = self.datatype.map().dense_from(self.count).filter(|_| self.size > 0)?;
+        Some(self.address.wrapping_offset(offset as isize))
+    }
+
     /// Fills the buffer from its start, until it or `packed` ends. Gives the bytes taken.
     #[inline]
     pub fn unpack(&self, packed: &[u8]) -> usize {
@@ -99,15 +136,23 @@ impl TypeMap {
     #[inline]
     pub unsafe fn gather(&self, address: *const u8, size: usize, packed: &mut Vec<u8>) {
         packed.reserve(size);
-        let mut next = packed.spare_capacity_mut().as_mut_ptr().cast::<u8>();
+        // SAFETY: there is room for `size` bytes, all of which get written.
+        unsafe {
+            self.gather_into(address, size, packed.spare_capacity_mut().as_mut_ptr().cast());
+            packed.set_len(packed.len() + size);
+        }
+    }
+
+    /// # Safety
+    /// As for [`TypeMap::gather`], with room for `size` bytes at `next`.
+    #[inline]
+    unsafe fn gather_into(&self, address: *const u8, size: usize, mut next: *mut u8) {
         self.walk(0..size, |runs| {
             let from = address.wrapping_offset(runs.offset as isize);
             // SAFETY: the runs add up to `size`, for which there is room, and can be read.
             unsafe { copy(runs, (from, runs.stride as isize), (next, runs.length as isize)) };
             next = next.wrapping_add(runs.length * runs.count);
         });
-        // SAFETY: the walk wrote `size` bytes.
-        unsafe { packed.set_len(packed.len() + size) };
     }
 
     /// Writes `packed` over the first items at `address`.

@@ -22,6 +22,7 @@ pub use arrays::{DistributedAxis, Distribution, Order, SubarrayAxis};
 pub use buffer::Buffer;
 pub use layout::Runs;
 use mpirage_live::Payload;
+use mpirage_mpi::Element;
 pub use predefined::{Kind, Predefined, Scalar};
 pub use recipe::{Contents, Recipe, Unit, Width};
 pub use type_map::{TooLarge, TypeMap};
@@ -102,6 +103,15 @@ impl Datatype {
                 Recipe::FortranKind { matched, .. } => Some(matched),
                 _ => None,
             },
+        }
+    }
+
+    /// What the choice of an algorithm and a trace depend on.
+    #[inline]
+    pub fn element(&self) -> Element {
+        match self {
+            Self::Predefined(predefined) => predefined.element(),
+            Self::Derived(_) => Element::Derived(self.size().try_into().unwrap_or(u32::MAX)),
         }
     }
 

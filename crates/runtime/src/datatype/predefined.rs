@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use mpirage_mpi::{BasicType, Element};
 use serde::{Deserialize, Serialize};
 
 use super::TypeMap;
@@ -54,17 +55,19 @@ pub enum Kind {
 }
 
 /// A row of the table below.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Predefined(u8);
 
 struct Row {
     name: &'static str,
     handle: u32,
     kind: Kind,
+    /// What a trace calls it.
+    traced: Option<BasicType>,
 }
 
 macro_rules! predefined_types {
-    ($($name:ident = $handle:literal, $kind:expr;)*) => {
+    ($($name:ident = $handle:literal, $kind:expr $(=> $basic:ident)?;)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "the standard's names")]
         enum Position { $($name),* }
 
@@ -73,74 +76,79 @@ macro_rules! predefined_types {
         const ALL: &[Predefined] = &[$($name),*];
         const ROWS: &[Row] = {
             use {Kind::*, Scalar::*};
-            &[$(Row { name: stringify!($name), handle: $handle, kind: $kind }),*]
+            &[$(Row {
+                name: stringify!($name),
+                handle: $handle,
+                kind: $kind,
+                traced: [$(BasicType::$basic)?].first().copied(),
+            }),*]
         };
     };
 }
 
 // MPICH reduces `char` and `CHARACTER` as integers, and programs rely on it.
 predefined_types! {
-    MPI_CHAR = 0x4c00_0101, Integer(I8);
-    MPI_SIGNED_CHAR = 0x4c00_0118, Integer(I8);
-    MPI_UNSIGNED_CHAR = 0x4c00_0102, Integer(U8);
-    MPI_BYTE = 0x4c00_010d, Byte;
-    MPI_WCHAR = 0x4c00_040e, Opaque(U32);
-    MPI_SHORT = 0x4c00_0203, Integer(I16);
-    MPI_UNSIGNED_SHORT = 0x4c00_0204, Integer(U16);
-    MPI_INT = 0x4c00_0405, Integer(I32);
-    MPI_UNSIGNED = 0x4c00_0406, Integer(U32);
-    MPI_LONG = 0x4c00_0807, Integer(I64);
-    MPI_UNSIGNED_LONG = 0x4c00_0808, Integer(U64);
-    MPI_LONG_LONG_INT = 0x4c00_0809, Integer(I64);
-    MPI_UNSIGNED_LONG_LONG = 0x4c00_0819, Integer(U64);
-    MPI_FLOAT = 0x4c00_040a, Real(F32);
-    MPI_DOUBLE = 0x4c00_080b, Real(F64);
-    MPI_LONG_DOUBLE = 0x4c00_100c, Real(LongDouble);
-    MPI_PACKED = 0x4c00_010f, Opaque(U8);
+    MPI_CHAR = 0x4c00_0101, Integer(I8) => Char;
+    MPI_SIGNED_CHAR = 0x4c00_0118, Integer(I8) => SignedChar;
+    MPI_UNSIGNED_CHAR = 0x4c00_0102, Integer(U8) => UnsignedChar;
+    MPI_BYTE = 0x4c00_010d, Byte => Byte;
+    MPI_WCHAR = 0x4c00_040e, Opaque(U32) => Wchar;
+    MPI_SHORT = 0x4c00_0203, Integer(I16) => Short;
+    MPI_UNSIGNED_SHORT = 0x4c00_0204, Integer(U16) => UnsignedShort;
+    MPI_INT = 0x4c00_0405, Integer(I32) => Int;
+    MPI_UNSIGNED = 0x4c00_0406, Integer(U32) => Unsigned;
+    MPI_LONG = 0x4c00_0807, Integer(I64) => Long;
+    MPI_UNSIGNED_LONG = 0x4c00_0808, Integer(U64) => UnsignedLong;
+    MPI_LONG_LONG_INT = 0x4c00_0809, Integer(I64) => LongLong;
+    MPI_UNSIGNED_LONG_LONG = 0x4c00_0819, Integer(U64) => UnsignedLongLong;
+    MPI_FLOAT = 0x4c00_040a, Real(F32) => Float;
+    MPI_DOUBLE = 0x4c00_080b, Real(F64) => Double;
+    MPI_LONG_DOUBLE = 0x4c00_100c, Real(LongDouble) => LongDouble;
+    MPI_PACKED = 0x4c00_010f, Opaque(U8) => Packed;
     MPI_LB = 0x4c00_0010, Marker;
     MPI_UB = 0x4c00_0011, Marker;
-    MPI_INT8_T = 0x4c00_0137, Integer(I8);
-    MPI_INT16_T = 0x4c00_0238, Integer(I16);
-    MPI_INT32_T = 0x4c00_0439, Integer(I32);
-    MPI_INT64_T = 0x4c00_083a, Integer(I64);
-    MPI_UINT8_T = 0x4c00_013b, Integer(U8);
-    MPI_UINT16_T = 0x4c00_023c, Integer(U16);
-    MPI_UINT32_T = 0x4c00_043d, Integer(U32);
-    MPI_UINT64_T = 0x4c00_083e, Integer(U64);
-    MPI_C_BOOL = 0x4c00_013f, Logical(U8);
-    MPI_C_COMPLEX = 0x4c00_0840, Complex(F32);
-    MPI_C_DOUBLE_COMPLEX = 0x4c00_1041, Complex(F64);
-    MPI_C_LONG_DOUBLE_COMPLEX = 0x4c00_2042, Complex(LongDouble);
+    MPI_INT8_T = 0x4c00_0137, Integer(I8) => Int8;
+    MPI_INT16_T = 0x4c00_0238, Integer(I16) => Int16;
+    MPI_INT32_T = 0x4c00_0439, Integer(I32) => Int32;
+    MPI_INT64_T = 0x4c00_083a, Integer(I64) => Int64;
+    MPI_UINT8_T = 0x4c00_013b, Integer(U8) => Uint8;
+    MPI_UINT16_T = 0x4c00_023c, Integer(U16) => Uint16;
+    MPI_UINT32_T = 0x4c00_043d, Integer(U32) => Uint32;
+    MPI_UINT64_T = 0x4c00_083e, Integer(U64) => Uint64;
+    MPI_C_BOOL = 0x4c00_013f, Logical(U8) => Bool;
+    MPI_C_COMPLEX = 0x4c00_0840, Complex(F32) => FloatComplex;
+    MPI_C_DOUBLE_COMPLEX = 0x4c00_1041, Complex(F64) => DoubleComplex;
+    MPI_C_LONG_DOUBLE_COMPLEX = 0x4c00_2042, Complex(LongDouble) => LongDoubleComplex;
     MPIX_C_FLOAT16 = 0x4c00_0246, Real(F16);
-    MPI_AINT = 0x4c00_0843, Integer(I64);
-    MPI_OFFSET = 0x4c00_0844, Integer(I64);
-    MPI_COUNT = 0x4c00_0845, Integer(I64);
-    MPI_CXX_BOOL = 0x4c00_0133, Logical(U8);
-    MPI_CXX_FLOAT_COMPLEX = 0x4c00_0834, Complex(F32);
-    MPI_CXX_DOUBLE_COMPLEX = 0x4c00_1035, Complex(F64);
-    MPI_CXX_LONG_DOUBLE_COMPLEX = 0x4c00_2036, Complex(LongDouble);
-    MPI_CHARACTER = 0x4c00_011a, Integer(I8);
-    MPI_LOGICAL = 0x4c00_041d, Logical(I32);
-    MPI_INTEGER = 0x4c00_041b, Integer(I32);
-    MPI_REAL = 0x4c00_041c, Real(F32);
-    MPI_DOUBLE_PRECISION = 0x4c00_081f, Real(F64);
-    MPI_COMPLEX = 0x4c00_081e, Complex(F32);
-    MPI_DOUBLE_COMPLEX = 0x4c00_1022, Complex(F64);
-    MPI_INTEGER1 = 0x4c00_012d, Integer(I8);
-    MPI_INTEGER2 = 0x4c00_022f, Integer(I16);
-    MPI_INTEGER4 = 0x4c00_0430, Integer(I32);
-    MPI_INTEGER8 = 0x4c00_0831, Integer(I64);
-    MPI_REAL4 = 0x4c00_0427, Real(F32);
-    MPI_REAL8 = 0x4c00_0829, Real(F64);
-    MPI_REAL16 = 0x4c00_102b, Real(F128);
-    MPI_COMPLEX8 = 0x4c00_0828, Complex(F32);
-    MPI_COMPLEX16 = 0x4c00_102a, Complex(F64);
+    MPI_AINT = 0x4c00_0843, Integer(I64) => Aint;
+    MPI_OFFSET = 0x4c00_0844, Integer(I64) => Offset;
+    MPI_COUNT = 0x4c00_0845, Integer(I64) => Count;
+    MPI_CXX_BOOL = 0x4c00_0133, Logical(U8) => CxxBool;
+    MPI_CXX_FLOAT_COMPLEX = 0x4c00_0834, Complex(F32) => CxxFloatComplex;
+    MPI_CXX_DOUBLE_COMPLEX = 0x4c00_1035, Complex(F64) => CxxDoubleComplex;
+    MPI_CXX_LONG_DOUBLE_COMPLEX = 0x4c00_2036, Complex(LongDouble) => CxxLongDoubleComplex;
+    MPI_CHARACTER = 0x4c00_011a, Integer(I8) => Char;
+    MPI_LOGICAL = 0x4c00_041d, Logical(I32) => Int;
+    MPI_INTEGER = 0x4c00_041b, Integer(I32) => Int;
+    MPI_REAL = 0x4c00_041c, Real(F32) => Real;
+    MPI_DOUBLE_PRECISION = 0x4c00_081f, Real(F64) => Double;
+    MPI_COMPLEX = 0x4c00_081e, Complex(F32) => FloatComplex;
+    MPI_DOUBLE_COMPLEX = 0x4c00_1022, Complex(F64) => DoubleComplex;
+    MPI_INTEGER1 = 0x4c00_012d, Integer(I8) => Int8;
+    MPI_INTEGER2 = 0x4c00_022f, Integer(I16) => Integer2;
+    MPI_INTEGER4 = 0x4c00_0430, Integer(I32) => Integer4;
+    MPI_INTEGER8 = 0x4c00_0831, Integer(I64) => Integer8;
+    MPI_REAL4 = 0x4c00_0427, Real(F32) => Real4;
+    MPI_REAL8 = 0x4c00_0829, Real(F64) => Real8;
+    MPI_REAL16 = 0x4c00_102b, Real(F128) => Real16;
+    MPI_COMPLEX8 = 0x4c00_0828, Complex(F32) => Complex8;
+    MPI_COMPLEX16 = 0x4c00_102a, Complex(F64) => Complex16;
     MPI_COMPLEX32 = 0x4c00_202c, Complex(F128);
-    MPI_2INT = 0x4c00_0816, Pair(MPI_INT, MPI_INT);
-    MPI_2INTEGER = 0x4c00_0820, Pair(MPI_INTEGER, MPI_INTEGER);
-    MPI_2REAL = 0x4c00_0821, Pair(MPI_REAL, MPI_REAL);
-    MPI_2DOUBLE_PRECISION = 0x4c00_1023, Pair(MPI_DOUBLE_PRECISION, MPI_DOUBLE_PRECISION);
-    MPI_FLOAT_INT = 0x8c00_0000, Pair(MPI_FLOAT, MPI_INT);
+    MPI_2INT = 0x4c00_0816, Pair(MPI_INT, MPI_INT) => TwoInt;
+    MPI_2INTEGER = 0x4c00_0820, Pair(MPI_INTEGER, MPI_INTEGER) => TwoInt;
+    MPI_2REAL = 0x4c00_0821, Pair(MPI_REAL, MPI_REAL) => TwoFloat;
+    MPI_2DOUBLE_PRECISION = 0x4c00_1023, Pair(MPI_DOUBLE_PRECISION, MPI_DOUBLE_PRECISION) => TwoDouble;
+    MPI_FLOAT_INT = 0x8c00_0000, Pair(MPI_FLOAT, MPI_INT) => FloatInt;
     MPI_DOUBLE_INT = 0x8c00_0001, Pair(MPI_DOUBLE, MPI_INT);
     MPI_LONG_INT = 0x8c00_0002, Pair(MPI_LONG, MPI_INT);
     MPI_SHORT_INT = 0x8c00_0003, Pair(MPI_SHORT, MPI_INT);
@@ -208,6 +216,12 @@ impl Predefined {
         &MAPS[usize::from(self.0)]
     }
 
+    #[inline]
+    pub(super) fn element(self) -> Element {
+        let unnamed = || Element::Predefined(self.map().size() as u32);
+        self.row().traced.map_or_else(unnamed, Element::Basic)
+    }
+
     /// The numbers that make one element: their form, and how many. A pair is two elements.
     pub(super) fn scalars(self) -> (Scalar, usize) {
         match self.kind() {
@@ -227,6 +241,22 @@ impl Predefined {
             MPI_LONG | MPI_UNSIGNED_LONG => 4,
             MPI_WCHAR => 2,
             _ => self.scalars().0.size(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn handles_and_traces_agree_with_the_size_of_each_type() {
+        for predefined in ALL {
+            let size = predefined.map().size();
+            assert_eq!(predefined.element().size().0, size as u64, "{}", predefined.name());
+            if let [0x4c, _, size_in_handle, _] = predefined.handle().to_be_bytes() {
+                assert_eq!(usize::from(size_in_handle), size, "{}", predefined.name());
+            }
         }
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::datatype::{Datatype, Predefined};
 pub use numbers::LongDouble;
-pub use user::{UserFunction, UserOperator};
+pub use user::UserOperator;
 
 /// The operators that `mpi.h` names, in the order of their handles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,6 +56,10 @@ impl Builtin {
         BUILTINS.get(handle.wrapping_sub(FIRST_HANDLE) as usize).map(|&(builtin, _)| builtin)
     }
 
+    pub fn handle(self) -> i32 {
+        FIRST_HANDLE + self as i32
+    }
+
     pub fn name(self) -> &'static str {
         BUILTINS[self as usize].1
     }
@@ -94,6 +98,17 @@ impl Operator {
         match self {
             Self::Builtin(builtin) => !builtin.is_one_sided_only(),
             Self::User(user) => user.commutative,
+        }
+    }
+
+    /// What the cost of a reduction depends on. The operator must be one that `reduces`.
+    #[inline]
+    pub fn timed(&self) -> mpirage_mpi::Operator {
+        match self {
+            // Both list the predefined operators in the order of their handles.
+            Self::Builtin(builtin) => mpirage_mpi::Operator::ALL[*builtin as usize],
+            Self::User(user) if user.commutative => mpirage_mpi::Operator::Commutative,
+            Self::User(_) => mpirage_mpi::Operator::NonCommutative,
         }
     }
 

@@ -1,25 +1,19 @@
 //! Operators that a program defines. Their functions see items as they lie in memory.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
+use std::mem::transmute;
 
+use crate::abi::{Convention, OperatorFunction, Pointer};
 use crate::datatype::{Datatype, TypeMap};
 
-pub type Classic = unsafe extern "C" fn(*mut c_void, *mut c_void, *mut c_int, *mut c_int);
-pub type Large = unsafe extern "C" fn(*mut c_void, *mut c_void, *mut i64, *mut c_int);
+/// C and Fortran alike, since a Fortran handle is the C one.
+type Function<Count> = unsafe extern "C" fn(*mut u8, *mut u8, &mut Count, &mut c_int);
 /// How MPICH's C++ bindings call the function that comes last.
-pub type CxxCaller = unsafe extern "C" fn(*mut c_void, *mut c_void, c_int, c_int, Classic);
-
-#[derive(Clone, Copy, Debug)]
-pub enum UserFunction {
-    /// C and Fortran alike, since a Fortran handle is the C one.
-    Classic(Classic),
-    Large(Large),
-    Cxx(CxxCaller, Classic),
-}
+type Proxy = unsafe extern "C" fn(*mut u8, *mut u8, c_int, c_int, Pointer);
 
 #[derive(Clone, Copy, Debug)]
 pub struct UserOperator {
-    pub function: UserFunction,
+    pub function: OperatorFunction,
     pub commutative: bool,
 }
 
@@ -76,25 +70,26 @@ impl UserOperator {
     /// # Safety
     /// Each address must hold `count` items.
     unsafe fn call(&self, datatype: &Datatype, input: *mut u8, inout: *mut u8, count: usize) {
-        let most = match self.function {
-            UserFunction::Large(_) => count.max(1),
-            _ => c_int::MAX as usize,
-        };
+        let OperatorFunction { address, convention } = self.function;
+        let most = if convention == Convention::Large { count.max(1) } else { c_int::MAX as usize };
         for first in (0..count).step_by(most) {
             let offset = first as isize * datatype.extent() as isize;
-            let [input, inout] = [input, inout].map(|items| items.wrapping_offset(offset).cast());
+            let [input, inout] = [input, inout].map(|items| items.wrapping_offset(offset));
             let (length, mut handle) = (most.min(count - first), datatype.handle());
             // SAFETY: the program gave this function for such arguments.
             unsafe {
-                match self.function {
-                    UserFunction::Classic(function) => {
-                        function(input, inout, &mut (length as c_int), &mut handle);
-                    }
-                    UserFunction::Large(function) => {
+                match convention {
+                    Convention::Large => {
+                        let function = transmute::<Pointer, Function<i64>>(address);
                         function(input, inout, &mut (length as i64), &mut handle);
                     }
-                    UserFunction::Cxx(caller, function) => {
-                        caller(input, inout, length as c_int, handle, function);
+                    Convention::Proxy(proxy) => {
+                        let proxy = transmute::<Pointer, Proxy>(proxy);
+                        proxy(input, inout, length as c_int, handle, address);
+                    }
+                    Convention::C | Convention::Fortran | Convention::OldFortran => {
+                        let function = transmute::<Pointer, Function<c_int>>(address);
+                        function(input, inout, &mut (length as c_int), &mut handle);
                     }
                 }
             }

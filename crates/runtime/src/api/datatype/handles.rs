@@ -1,0 +1,158 @@
+//! The program's handles for datatypes.
+//!
+//! Invariant: a derived type has at most one handle, which the program must free as many times as
+//! it was given it. Whatever still uses the type keeps it alive without one.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::abi::*;
+use crate::datatype::{Buffer, Datatype, Derived, Predefined, Recipe, Width};
+use crate::objects::{Errhandler, Header, Holder, ObjectKind, Table, kind};
+use crate::rank::{Rank, Result, ensure, error};
+
+#[derive(Default)]
+pub struct Datatypes {
+    derived: Table<Held>,
+    /// Of the few types whose names or attributes the program has used.
+    headers: RefCell<FxHashMap<c_int, Rc<Header>>>,
+    fortran_kinds: RefCell<FxHashMap<(Predefined, Vec<c_int>), DatatypeHandle>>,
+}
+
+struct Held {
+    derived: Rc<Derived>,
+    references: u64,
+}
+
+kind!(Held: "datatype", MPI_DATATYPE_NULL, MPI_ERR_TYPE);
+
+impl Rank {
+    #[inline]
+    pub fn datatype(&self, handle: DatatypeHandle) -> Result<Datatype> {
+        Datatype::predefined(handle.0).map_or_else(|| self.derived_datatype(handle), Ok)
+    }
+
+    fn derived_datatype(&self, handle: DatatypeHandle) -> Result<Datatype> {
+        Ok(Datatype::Derived(self.data.datatypes().derived.borrow(handle.0)?.derived.clone()))
+    }
+
+    #[inline]
+    pub fn committed_datatype(&self, handle: DatatypeHandle) -> Result<Datatype> {
+        let datatype = self.datatype(handle)?;
+        ensure!(datatype.is_committed(), MPI_ERR_TYPE, "the datatype needs MPI_Type_commit first");
+        Ok(datatype)
+    }
+
+    /// A count and a datatype that describe data. No items need no datatype.
+    #[inline]
+    pub fn items(&self, count: i64, datatype: DatatypeHandle) -> Result<(usize, Datatype)> {
+        ensure!(count >= 0, MPI_ERR_COUNT, "the count is negative: {count}");
+        if count == 0 && datatype == MPI_DATATYPE_NULL {
+            return Ok((0, Datatype::BYTE));
+        }
+        Ok((count as usize, self.committed_datatype(datatype)?))
+    }
+
+    #[inline]
+    pub fn buffer(&self, address: Pointer, count: i64, datatype: DatatypeHandle) -> Result<Buffer> {
+        let (count, datatype) = self.items(count, datatype)?;
+        // SAFETY: MPI requires the program's buffer to hold these items while the call uses it.
+        let buffer = unsafe { Buffer::new(address.0.cast(), count, datatype) }?;
+        if buffer.size() > 0 {
+            let absolute = || buffer.datatype().map().true_bounds().lower != 0;
+            ensure!(address != Pointer::NULL || absolute(), MPI_ERR_BUFFER, "the buffer is null");
+            ensure!(!address.is_in_place(), MPI_ERR_BUFFER, "this buffer cannot be MPI_IN_PLACE");
+        }
+        Ok(buffer)
+    }
+
+    /// A handle that the program must free, unless the type is predefined.
+    pub fn datatype_handle(&self, datatype: &Datatype) -> Result<DatatypeHandle> {
+        if let Datatype::Derived(derived) = datatype {
+            let table = &self.data.datatypes().derived;
+            let held = table.borrow(datatype.handle()).ok();
+            match held.filter(|held| Rc::ptr_eq(&held.derived, derived)) {
+                Some(mut held) => held.references += 1,
+                None => {
+                    let held = Held { derived: derived.clone(), references: 1 };
+                    derived.set_handle(table.insert(held)?);
+                }
+            }
+        }
+        Ok(DatatypeHandle(datatype.handle()))
+    }
+
+    pub(super) fn build_datatype(&self, recipe: Recipe, large: bool) -> Result<DatatypeHandle> {
+        let width = if large { Width::Large } else { Width::Classic };
+        self.datatype_handle(&Datatype::Derived(Rc::new(Derived::new(recipe, width)?)))
+    }
+
+    /// The same arguments always give the same handle.
+    pub(super) fn fortran_kind(
+        &self,
+        matched: Predefined,
+        arguments: Vec<c_int>,
+    ) -> Result<DatatypeHandle> {
+        let mut known = self.data.datatypes().fortran_kinds.borrow_mut();
+        let key = (matched, arguments.clone());
+        if !known.contains_key(&key) {
+            let handle = self.build_datatype(Recipe::FortranKind { matched, arguments }, false)?;
+            known.insert(key.clone(), handle);
+        }
+        Ok(known[&key])
+    }
+
+    /// Holds the type's name and attributes.
+    pub fn type_header(&self, handle: DatatypeHandle) -> Result<Rc<Header>> {
+        let name = match self.datatype(handle)? {
+            Datatype::Predefined(predefined) => predefined.name(),
+            Datatype::Derived(_) => "",
+        };
+        let named = || {
+            let header = Header::new(handle.0, Errhandler::Fatal);
+            header.name.replace(Some(name.as_bytes().into()));
+            header
+        };
+        Ok(self.data.datatypes().headers.borrow_mut().entry(handle.0).or_insert_with(named).clone())
+    }
+
+    /// Runs `work` on the type's attributes, if it may have any.
+    fn with_type_attributes(
+        &self,
+        handle: DatatypeHandle,
+        work: impl FnOnce(Holder<'_>) -> Result,
+    ) -> Result {
+        let header = self.data.datatypes().headers.borrow().get(&handle.0).cloned();
+        header.map_or(Ok(()), |header| work(self.holder(ObjectKind::Datatype, &header)))
+    }
+}
+
+pub fn type_commit(rank: &Rank, datatype: Out<DatatypeHandle>) -> Result {
+    rank.datatype(datatype.get()).map(|datatype| datatype.commit())
+}
+
+pub fn type_dup(rank: &Rank, oldtype: DatatypeHandle, newtype: Out<DatatypeHandle>) -> Result {
+    newtype.set(rank.build_datatype(Recipe::Dup(rank.datatype(oldtype)?), false)?);
+    let copied = rank.with_type_attributes(oldtype, |original| {
+        original.copy_to(&rank.type_header(newtype.get())?.attributes)
+    });
+    copied.or_else(|error| type_free(rank, newtype).and(Err(error)))
+}
+
+pub fn type_free(rank: &Rank, datatype: Out<DatatypeHandle>) -> Result {
+    let (handle, Datatypes { derived, headers, .. }) = (datatype.get(), rank.data.datatypes());
+    if let Some(predefined) = rank.datatype(handle)?.as_predefined() {
+        return Err(error!(MPI_ERR_TYPE, "{} is predefined: it cannot be freed", predefined.name()));
+    }
+    if derived.borrow(handle.0)?.references > 1 {
+        derived.borrow(handle.0)?.references -= 1;
+    } else {
+        rank.with_type_attributes(handle, |attributes| attributes.delete_all())?;
+        headers.borrow_mut().remove(&handle.0);
+        derived.remove(handle.0)?;
+    }
+    datatype.set(MPI_DATATYPE_NULL);
+    Ok(())
+}

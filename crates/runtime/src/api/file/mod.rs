@@ -1,0 +1,7 @@
+//! MPI-IO.
+
+mod access;
+mod control;
+
+pub use access::*;
+pub use control::*;

@@ -1,0 +1,9 @@
+//! One-sided communication.
+
+mod access;
+mod lifetime;
+mod synchronisation;
+
+pub use access::*;
+pub use lifetime::*;
+pub use synchronisation::*;
