@@ -1,6 +1,13 @@
-use crate::*;
-use mpirage_base::{Bandwidth, Diagnostic, Location, Result, Seconds, Speed};
+//! A loaded platform, and what can be asked of it.
+
 use std::path::{Path, PathBuf};
+
+use mpirage_base::{Bandwidth, Location, Result, Seconds, Speed};
+
+use crate::host::Hosts;
+use crate::link::{LinkKind, LinkNames, Links};
+use crate::zone::{Node, Router, Routing, Zone, ZoneId};
+use crate::{Disk, Host, HostId, Link, LinkId, Profile, xml};
 
 /// One `<prop>` of the platform's `<config>`.
 #[derive(Clone, Debug, PartialEq)]
@@ -10,152 +17,129 @@ pub struct Setting {
     pub location: Location,
 }
 
-/// The XML text of a platform, wherever it came from.
-#[derive(Clone, Debug)]
-pub struct Source {
-    xml: String,
-    path: PathBuf,
-    generated: bool,
-}
-impl Source {
-    /// What `--platform` takes: a file name, or one line such as `flat:nodes=8`.
-    pub fn open(argument: impl AsRef<Path>) -> Result<Self> {
-        let path = argument.as_ref();
-        let xml = std::fs::read_to_string(path)
-            .map_err(|error| Diagnostic::io(path, "read this platform", &error))?;
-        Ok(Self { xml, path: path.into(), generated: false })
-    }
-    /// The default cluster, with a core for each rank.
-    pub fn built_in(ranks: u32) -> Self {
-        let xml = format!(
-            r#"<platform><cluster id="c" prefix="node-" suffix="" radical="0-{}" core="32" speed="10Gf" bw="200Gbps" lat="1us"/></platform>"#,
-            ranks.max(1).div_ceil(32) - 1
-        );
-        Self { xml, path: "built-in".into(), generated: true }
-    }
-    pub fn xml(&self) -> &str {
-        &self.xml
-    }
-    /// Whether the XML is ours rather than a user's file.
-    pub fn is_generated(&self) -> bool {
-        self.generated
-    }
-    /// For messages: the file name, or the one-line form.
-    pub fn name(&self) -> String {
-        self.path.display().to_string()
-    }
-    pub fn load(&self) -> Result<Platform> {
-        Platform::from_xml(&self.xml, &self.path)
-    }
+/// It has at least one host.
+#[derive(Clone, Debug, Default)]
+pub struct Platform {
+    pub(crate) path: PathBuf,
+    pub(crate) hosts: Hosts,
+    pub(crate) links: Links,
+    pub(crate) routers: Vec<Router>,
+    pub(crate) zones: Vec<Zone>,
+    pub(crate) config: Vec<Setting>,
+    pub(crate) profiles: Vec<Profile>,
+    pub(crate) profile_files: Vec<PathBuf>,
+    /// Scales the latency that Vivaldi coordinates give.
+    pub(crate) distance_factor: f64,
 }
 
-#[derive(Clone, Debug)]
-pub struct Platform {
-    prefix: String,
-    hosts: u32,
-    host: Host,
-    link: Link,
-    loopback: Link,
-}
 impl Platform {
     /// `path` names the text in messages, and profiles are looked up beside it.
     pub fn from_xml(xml: &str, path: impl AsRef<Path>) -> Result<Self> {
-        let bad =
-            || Diagnostic::at(Location::file(path.as_ref()), "only a flat cluster is supported");
-        let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
-        let document = roxmltree::Document::parse_with_options(xml, options).map_err(|_| bad())?;
-        let node =
-            document.descendants().find(|node| node.has_tag_name("cluster")).ok_or_else(bad)?;
-        let get = |name| node.attribute(name).ok_or_else(bad);
-        let last: u32 = get("radical")?
-            .strip_prefix("0-")
-            .and_then(|last| last.parse().ok())
-            .ok_or_else(bad)?;
-        Ok(Self {
-            prefix: get("prefix")?.into(),
-            hosts: last + 1,
-            host: Host {
-                speed: units::speed(get("speed")?)?,
-                cores: node.attribute("core").unwrap_or("1").parse().map_err(|_| bad())?,
-            },
-            link: Link {
-                bandwidth: units::bandwidth(get("bw")?)?,
-                latency: units::time(get("lat")?)?,
-                sharing: Sharing::Shared,
-            },
-            loopback: Link {
-                bandwidth: Bandwidth(1e10),
-                latency: Seconds::ZERO,
-                sharing: Sharing::Fatpipe,
-            },
-        })
+        xml::load(xml, path.as_ref())
     }
+
+    #[inline]
     pub fn host_count(&self) -> usize {
-        self.hosts as usize
+        self.hosts.count as usize
     }
+
     pub fn core_count(&self) -> u64 {
-        u64::from(self.hosts) * u64::from(self.host.cores)
+        let runs = self.hosts.runs.iter();
+        runs.map(|run| u64::from(run.names.len()) * u64::from(run.host.cores)).sum()
     }
-    pub fn host(&self, _host: HostId) -> Host {
-        self.host
+
+    #[inline]
+    pub fn host(&self, host: HostId) -> Host {
+        self.hosts.run(host).host
     }
+
     pub fn host_name(&self, host: HostId) -> String {
-        format!("{}{}", self.prefix, host.0)
+        let run = self.hosts.run(host);
+        run.names.name(host.0 - run.first.0)
     }
+
     pub fn find_host(&self, name: &str) -> Option<HostId> {
-        name.strip_prefix(&self.prefix)?.parse().ok().map(HostId)
+        self.hosts.index.find(name).map(HostId)
     }
-    pub fn host_property(&self, _host: HostId, _key: &str) -> Option<&str> {
-        None
+
+    pub fn host_property(&self, host: HostId, key: &str) -> Option<&str> {
+        self.hosts.run(host).properties.get(key).map(String::as_str)
     }
+
     /// Whether any host has this property.
-    pub fn has_host_property(&self, _key: &str) -> bool {
-        false
+    pub fn has_host_property(&self, key: &str) -> bool {
+        self.hosts.runs.iter().any(|run| run.properties.contains_key(key))
     }
-    pub fn pstates(&self, _host: HostId) -> &[Speed] {
-        std::slice::from_ref(&self.host.speed)
+
+    pub fn pstates(&self, host: HostId) -> &[Speed] {
+        &self.hosts.run(host).pstates
     }
-    pub fn disks(&self, _host: HostId) -> &[Disk] {
-        &[]
+
+    pub fn disks(&self, host: HostId) -> &[Disk] {
+        &self.hosts.run(host).disks
     }
+
+    #[inline]
     pub fn link_count(&self) -> usize {
-        1 + 2 * self.hosts as usize
+        self.links.count as usize
     }
+
+    #[inline]
     pub fn link(&self, link: LinkId) -> Link {
-        if link.0 == 0 { self.loopback } else { self.link }
+        self.links.get(link)
     }
+
+    /// The name that SimGrid gives the link.
     pub fn link_name(&self, link: LinkId) -> String {
-        format!("link_{}", link.0)
+        let position = self.links.position(link);
+        let bundle = self.links.bundle(position);
+        let stem = match &self.links.runs[position].names {
+            LinkNames::Listed(names) => names.name(bundle.index_of(link).unwrap_or_default()),
+            LinkNames::Computed(zone) => match &self.zone(*zone).routing {
+                Routing::Cluster(cluster) => cluster.link_name(link),
+                _ => unreachable!("only clusters compute the names of links"),
+            },
+        };
+        stem + bundle.direction(link)
     }
-    /// Overwrites `route`.
-    pub fn route(&self, from: HostId, to: HostId, route: &mut Route) -> Result<()> {
-        route.links.clear();
-        route.links.extend([LinkId(1 + 2 * from.0), LinkId(2 + 2 * to.0)]);
-        route.latency = self.link.latency * 2.0;
-        Ok(())
-    }
+
     /// Sorted by key.
     pub fn config(&self) -> &[Setting] {
-        &[]
+        &self.config
     }
+
     pub fn profiles(&self) -> &[Profile] {
-        &[]
+        &self.profiles
     }
+
+    /// The files that profiles were read from, which no output may overwrite.
+    pub fn profile_files(&self) -> &[PathBuf] {
+        &self.profile_files
+    }
+
     /// Sets the link of hosts that have no route to themselves.
     pub fn set_loopback(&mut self, bandwidth: Bandwidth, latency: Seconds) {
-        self.loopback = Link { bandwidth, latency, ..self.loopback };
+        self.links.runs[LinkId::LOOPBACK.index()].kind = LinkKind::loopback(bandwidth, latency);
     }
-    pub fn adjust(&mut self, change: Adjustment) -> Result<()> {
-        let value = match change.quantity {
-            Quantity::Bandwidth => &mut self.link.bandwidth.0,
-            Quantity::Latency => &mut self.link.latency.0,
-            Quantity::Speed => &mut self.host.speed.0,
-        };
-        *value = if change.scale { *value * change.value } else { change.value };
-        Ok(())
+
+    #[inline]
+    pub(crate) fn zone(&self, zone: ZoneId) -> &Zone {
+        &self.zones[zone.index()]
     }
-    /// A few lines for `mpirage platform`.
-    pub fn describe(&self) -> String {
-        format!("{} hosts\n", self.hosts)
+
+    pub(crate) fn parent(&self, node: Node) -> ZoneId {
+        match node {
+            Node::Host(host) => self.hosts.run(host).zone,
+            Node::Router(router) => self.routers[router as usize].zone,
+            Node::Zone(zone) => self.zone(zone).parent,
+        }
+    }
+
+    pub(crate) fn node_name(&self, node: Node) -> String {
+        match node {
+            Node::Host(host) => self.host_name(host),
+            Node::Router(router) => self.routers[router as usize].name.clone(),
+            Node::Zone(zone) => self.zone(zone).name.clone(),
+        }
     }
 }

@@ -5,6 +5,8 @@
 
 use mpirage_base::{Bandwidth, Bytes, Diagnostic, Result, Seconds, Speed};
 
+use crate::text::excerpt;
+
 const PREFIXES: [(&str, &str); 8] = [
     ("k", "kilo"),
     ("m", "mega"),
@@ -73,19 +75,30 @@ pub fn time(text: &str) -> Result<Seconds> {
     quantity(text, "time", help, scale).map(Seconds)
 }
 
+/// A positive whole number of `things`.
+pub(crate) fn count(text: &str, things: &str) -> Result<u32> {
+    text.trim().parse().ok().filter(|&count| count > 0).ok_or_else(|| {
+        Diagnostic::new(format!("`{}` is not a number of {things}", excerpt(text)))
+            .help(format!("give a whole number from 1 to {}", u32::MAX))
+    })
+}
+
 fn quantity(
     text: &str,
     kind: &str,
     help: &str,
     scale: impl Fn(&str) -> Result<Option<f64>>,
 ) -> Result<f64> {
-    let refuse = |why: &str| Diagnostic::new(format!("`{text}` is not a {kind}: {why}")).help(help);
+    let refuse = |why: &str| {
+        Diagnostic::new(format!("`{}` is not a {kind}: {why}", excerpt(text))).help(help)
+    };
     let (number, unit) =
         split_number(text.trim()).ok_or_else(|| refuse("it does not start with a number"))?;
     let scale = match unit {
         "" => 1.0,
         _ if unit.starts_with(',') => return Err(refuse("the decimal mark is a point")),
-        _ => scale(unit)?.ok_or_else(|| refuse(&format!("the unit `{unit}` is unknown")))?,
+        _ => scale(unit)?
+            .ok_or_else(|| refuse(&format!("the unit `{}` is unknown", excerpt(unit))))?,
     };
     match number * scale {
         value if value < 0.0 => Err(refuse("it is negative")),
