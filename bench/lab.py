@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import math
+import os
 import re
 import resource
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from bench import generate
@@ -45,6 +47,11 @@ def limit_open_files() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(soft, OPEN_FILES), hard))
 
 
+def limit_cpu(seconds: float) -> None:
+    if math.isfinite(seconds):
+        resource.setrlimit(resource.RLIMIT_CPU, (math.ceil(seconds) + 1,) * 2)
+
+
 def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:12]
 
@@ -62,7 +69,8 @@ class Lab:
         self.binary, self.folder = mpirage.resolve(), folder.resolve()
         self.folder.mkdir(parents=True, exist_ok=True)
         self.meter = self.folder / "meter"
-        subprocess.run(["cc", "-O1", "-Wall", "-o", self.meter, HERE / "meter.c"], check=True)
+        if not self.meter.exists():
+            subprocess.run(["cc", "-O1", "-Wall", "-o", self.meter, HERE / "meter.c"], check=True)
         self.built: set[Path] = set()
 
     @cached_property
@@ -87,9 +95,13 @@ class Lab:
         return str(path)
 
     def measure(
-        self, command: Sequence[str], folder: Path, prepare: Callable[[], None] | None = None
+        self,
+        command: Sequence[str],
+        folder: Path,
+        prepare: Callable[[], None],
+        patience: float = math.inf,
     ) -> Run:
-        report = folder / "usage.txt"
+        report = self.folder / f"usage-{os.getpid()}.txt"
         done = subprocess.run(
             [self.meter, report, *command],
             cwd=folder,
@@ -99,9 +111,12 @@ class Lab:
             preexec_fn=prepare,
             check=False,
         )
+        cpu, wall, memory = report.read_text().split()
+        report.unlink()
+        if float(cpu) > patience:
+            return Run(math.inf, math.inf, 0, "")
         if done.returncode != 0:
             raise RunError(f"`{' '.join(command)}` failed in {folder}:\n{done.stderr[-2000:]}")
-        cpu, wall, memory = report.read_text().split()
         return Run(float(cpu), float(wall), int(memory), done.stdout + done.stderr[-2000:])
 
     def best(self, arguments: Sequence[str], folder: Path) -> Run:
@@ -129,7 +144,8 @@ class Lab:
         run = replace(run, simulated=summary["simulated_time"], messages=summary["messages"])
         return with_printed_time(run)
 
-    def simgrid_with(self, case: Case, solver: str, options: str) -> Run:
+    def simgrid_with(self, case: Case, solver: str, options: str, patience: float) -> Run:
+        """A run that takes more than `patience` CPU seconds is cut short, and costs infinity."""
         folder = self.workload(case)
         command = f"smpirun -np {case.ranks} -platform platform.xml -hostfile hosts.txt {options}"
         words = [*command.split(), f"--cfg=network/optim:{solver}", "--log=root.fmt:%.15r%e%m%n"]
@@ -141,10 +157,12 @@ class Lab:
                 words += [self.program(case.program, "smpicc"), case.argument]
             else:
                 words += ["-replay", "trace.txt"]
-            saved.write_text(json.dumps(asdict(with_printed_time(self.measure(words, folder)))))
+            run = self.measure(words, folder, partial(limit_cpu, patience), patience)
+            saved.write_text(json.dumps(asdict(with_printed_time(run))))
         return Run(**json.loads(saved.read_text()))
 
     def simgrid(self, case: Case, options: str = "") -> Run:
         """The cost of the faster solver, with the time of Full, which misses no link."""
-        lazy, full = (self.simgrid_with(case, solver, options) for solver in ("Lazy", "Full"))
+        full = self.simgrid_with(case, "Full", options, math.inf)
+        lazy = self.simgrid_with(case, "Lazy", options, full.cpu)
         return replace(min(lazy, full, key=lambda run: run.cpu), simulated=full.simulated)
