@@ -37,7 +37,12 @@ pub struct Live {
 }
 
 /// Makes the future of every rank of `world`.
-pub fn spawn(world: &World, host: Rc<dyn Host>, sites: Rc<dyn Sites>, settings: Settings) -> Rc<Live> {
+pub fn spawn(
+    world: &World,
+    host: Rc<dyn Host>,
+    sites: Rc<dyn Sites>,
+    settings: Settings,
+) -> Rc<Live> {
     world.set_sites(sites.clone());
     let live = Rc::new(Live {
         host,
@@ -145,8 +150,10 @@ impl Live {
         let mut exchange = Exchange::default();
         exchange.reply.answers.push(Answer::Errand(errand));
         if self.host.resume(target, &mut exchange)? == Resumed::Ended {
-            return Err(Diagnostic::new(format!("rank {target} ended while its window was in use"))
-                .help("free the window with MPI_Win_free before any of its ranks ends"));
+            return Err(Diagnostic::new(format!(
+                "rank {target} ended while its window was in use"
+            ))
+            .help("free the window with MPI_Win_free before any of its ranks ends"));
         }
         Ok(exchange.batch.commands.pop().map(|command| match command {
             Command::Report(report) => *report,

@@ -6,10 +6,21 @@ use crate::objects::{Comm, Holder, ObjectKind};
 use crate::rank::{Rank, Result};
 
 pub(super) fn holder<'a>(rank: &'a Rank, comm: &'a Comm) -> Holder<'a> {
-    Holder { rank, kind: ObjectKind::Comm, handle: comm.handle().0, attributes: &comm.header.attributes }
+    Holder {
+        rank,
+        kind: ObjectKind::Comm,
+        handle: comm.handle().0,
+        attributes: &comm.header.attributes,
+    }
 }
 
-pub fn comm_create_keyval(rank: &Rank, copy: CopyFunction, delete: DeleteFunction, keyval: Out<c_int>, state: State) -> Result {
+pub fn comm_create_keyval(
+    rank: &Rank,
+    copy: CopyFunction,
+    delete: DeleteFunction,
+    keyval: Out<c_int>,
+    state: State,
+) -> Result {
     keyval.set(rank.create_keyval(ObjectKind::Comm, copy, delete, state)?);
     Ok(())
 }
@@ -26,7 +37,13 @@ pub fn comm_delete_attr(rank: &Rank, comm: CommHandle, keyval: c_int) -> Result 
     holder(rank, &*rank.comm(comm)?).delete(keyval)
 }
 
-pub fn comm_get_attr(rank: &Rank, comm: CommHandle, keyval: c_int, out: OutAttribute, flag: OutFlag) -> Result {
+pub fn comm_get_attr(
+    rank: &Rank,
+    comm: CommHandle,
+    keyval: c_int,
+    out: OutAttribute,
+    flag: OutFlag,
+) -> Result {
     let comm = rank.comm(comm)?;
     let value = match predefined(rank, keyval) {
         Some(value) => Some(kept(rank, value)),

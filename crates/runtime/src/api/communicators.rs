@@ -43,7 +43,12 @@ pub fn comm_remote_group(rank: &Rank, comm: CommHandle, group: Out<GroupHandle>)
     Ok(())
 }
 
-pub fn comm_compare(rank: &Rank, first: CommHandle, second: CommHandle, result: Out<c_int>) -> Result {
+pub fn comm_compare(
+    rank: &Rank,
+    first: CommHandle,
+    second: CommHandle,
+    result: Out<c_int>,
+) -> Result {
     let (one, other) = (&rank.comm(first)?.members, &rank.comm(second)?.members);
     let remote = match (&one.remote, &other.remote) {
         (Some(one), Some(other)) => compare(one, other),

@@ -38,7 +38,8 @@ fn duplicate(
     new.set(MPI_COMM_NULL);
     let mut launch = Launch::Blocking;
     if let Some(request) = request {
-        request.set(rank.requests.insert(Request::active(Work::Collective(None), &original.header))?);
+        request
+            .set(rank.requests.insert(Request::active(Work::Collective(None), &original.header))?);
         launch = Launch::Immediate(id_of(request.get()));
     }
     let copy = rank.construct(function, &original, Members::Same, launch)?.expect("it is a member");
@@ -55,15 +56,31 @@ pub fn comm_dup(rank: &Rank, comm: CommHandle, new: Out<CommHandle>) -> Result {
     duplicate(rank, CommDup, (comm, MPI_INFO_NULL), new, None)
 }
 
-pub fn comm_dup_with_info(rank: &Rank, comm: CommHandle, info: InfoHandle, new: Out<CommHandle>) -> Result {
+pub fn comm_dup_with_info(
+    rank: &Rank,
+    comm: CommHandle,
+    info: InfoHandle,
+    new: Out<CommHandle>,
+) -> Result {
     duplicate(rank, CommDupWithInfo, (comm, info), new, None)
 }
 
-pub fn comm_idup(rank: &Rank, comm: CommHandle, new: Out<CommHandle>, request: Out<RequestHandle>) -> Result {
+pub fn comm_idup(
+    rank: &Rank,
+    comm: CommHandle,
+    new: Out<CommHandle>,
+    request: Out<RequestHandle>,
+) -> Result {
     duplicate(rank, CommIdup, (comm, MPI_INFO_NULL), new, Some(request))
 }
 
-pub fn comm_idup_with_info(rank: &Rank, comm: CommHandle, info: InfoHandle, new: Out<CommHandle>, request: Out<RequestHandle>) -> Result {
+pub fn comm_idup_with_info(
+    rank: &Rank,
+    comm: CommHandle,
+    info: InfoHandle,
+    new: Out<CommHandle>,
+    request: Out<RequestHandle>,
+) -> Result {
     duplicate(rank, CommIdupWithInfo, (comm, info), new, Some(request))
 }
 
@@ -74,11 +91,18 @@ fn subgroup(rank: &Rank, comm: &Comm, group: GroupHandle) -> Result<Group> {
     Ok(group)
 }
 
-pub fn comm_create(rank: &Rank, comm: CommHandle, group: GroupHandle, new: Out<CommHandle>) -> Result {
+pub fn comm_create(
+    rank: &Rank,
+    comm: CommHandle,
+    group: GroupHandle,
+    new: Out<CommHandle>,
+) -> Result {
     let comm = rank.comm(comm)?;
     let group = subgroup(rank, &comm, group)?;
     let members = match (comm.is_inter(), group.rank_of(rank.id())) {
-        (true, place) => Members::Split { colour: place.map(|_| 0), key: place.map_or(0, |it| it.0 as i32) },
+        (true, place) => {
+            Members::Split { colour: place.map(|_| 0), key: place.map_or(0, |it| it.0 as i32) }
+        }
         (false, _) => Members::Subset(group),
     };
     make(rank, CommCreate, &comm, members, new).map(drop)
@@ -99,7 +123,13 @@ fn make_listed(
     make(rank, function, parent, Members::Listed { local, remote, key }, new)
 }
 
-pub fn comm_create_group(rank: &Rank, comm: CommHandle, group: GroupHandle, tag: c_int, new: Out<CommHandle>) -> Result {
+pub fn comm_create_group(
+    rank: &Rank,
+    comm: CommHandle,
+    group: GroupHandle,
+    tag: c_int,
+    new: Out<CommHandle>,
+) -> Result {
     let comm = rank.comm(comm)?;
     comm.require_intra()?;
     let members = (subgroup(rank, &comm, group)?, None, tag_of(tag)?.0.into());
@@ -120,7 +150,8 @@ fn make_from_groups(
         ensure!(tag.len() <= MPI_MAX_STRINGTAG_LEN, MPI_ERR_ARG, "the string tag is too long");
         Ok(((local, remote, FxBuildHasher.hash_one(tag)), rank.hints(info)?))
     };
-    let (members, hints) = check().map_err(|error| error.on(&Header::new(MPI_COMM_NULL, errhandler.clone())))?;
+    let (members, hints) =
+        check().map_err(|error| error.on(&Header::new(MPI_COMM_NULL, errhandler.clone())))?;
     new.set(MPI_COMM_NULL);
     let function = match &members.1 {
         Some(remote) if remote.is_empty() => return Ok(()),
@@ -134,16 +165,39 @@ fn make_from_groups(
     Ok(())
 }
 
-pub fn comm_create_from_group(rank: &Rank, group: GroupHandle, tag: Text, info: InfoHandle, errhandler: ErrhandlerHandle, new: Out<CommHandle>) -> Result {
+pub fn comm_create_from_group(
+    rank: &Rank,
+    group: GroupHandle,
+    tag: Text,
+    info: InfoHandle,
+    errhandler: ErrhandlerHandle,
+    new: Out<CommHandle>,
+) -> Result {
     make_from_groups(rank, (group, None), (tag, info, errhandler), new)
 }
 
 /// The groups say all that the leaders would tell each other.
-pub fn intercomm_create_from_groups(rank: &Rank, local: GroupHandle, _local_leader: c_int, remote: GroupHandle, _remote_leader: c_int, tag: Text, info: InfoHandle, errhandler: ErrhandlerHandle, new: Out<CommHandle>) -> Result {
+pub fn intercomm_create_from_groups(
+    rank: &Rank,
+    local: GroupHandle,
+    _local_leader: c_int,
+    remote: GroupHandle,
+    _remote_leader: c_int,
+    tag: Text,
+    info: InfoHandle,
+    errhandler: ErrhandlerHandle,
+    new: Out<CommHandle>,
+) -> Result {
     make_from_groups(rank, (local, Some(remote)), (tag, info, errhandler), new)
 }
 
-pub fn comm_split(rank: &Rank, comm: CommHandle, colour: c_int, key: c_int, new: Out<CommHandle>) -> Result {
+pub fn comm_split(
+    rank: &Rank,
+    comm: CommHandle,
+    colour: c_int,
+    key: c_int,
+    new: Out<CommHandle>,
+) -> Result {
     let colour = match colour {
         MPI_UNDEFINED => None,
         _ => Some(natural(colour, MPI_ERR_ARG, "the colour")? as u32),
@@ -152,7 +206,14 @@ pub fn comm_split(rank: &Rank, comm: CommHandle, colour: c_int, key: c_int, new:
 }
 
 /// A simulated host has no parts, so it is the only level of hardware.
-pub fn comm_split_type(rank: &Rank, comm: CommHandle, split_type: c_int, key: c_int, info: InfoHandle, new: Out<CommHandle>) -> Result {
+pub fn comm_split_type(
+    rank: &Rank,
+    comm: CommHandle,
+    split_type: c_int,
+    key: c_int,
+    info: InfoHandle,
+    new: Out<CommHandle>,
+) -> Result {
     let (comm, hints) = (rank.comm(comm)?, rank.hints(info)?);
     let by_host = match split_type {
         MPI_COMM_TYPE_SHARED => true,
@@ -164,14 +225,24 @@ pub fn comm_split_type(rank: &Rank, comm: CommHandle, split_type: c_int, key: c_
     let colour = by_host.then_some(rank.clock.rules().host);
     let part = make(rank, CommSplitType, &comm, Members::Split { colour, key }, new)?;
     // An unguided split gives only strict subsets.
-    if let Some(part) = part.filter(|part| split_type == MPI_COMM_TYPE_HW_UNGUIDED && part.size() == comm.size()) {
+    if let Some(part) =
+        part.filter(|part| split_type == MPI_COMM_TYPE_HW_UNGUIDED && part.size() == comm.size())
+    {
         new.set(MPI_COMM_NULL);
         release(rank, &part)?;
     }
     Ok(())
 }
 
-pub fn intercomm_create(rank: &Rank, local: CommHandle, leader: c_int, peer_comm: CommHandle, remote_leader: c_int, tag: c_int, new: Out<CommHandle>) -> Result {
+pub fn intercomm_create(
+    rank: &Rank,
+    local: CommHandle,
+    leader: c_int,
+    peer_comm: CommHandle,
+    remote_leader: c_int,
+    tag: c_int,
+    new: Out<CommHandle>,
+) -> Result {
     let local = rank.comm(local)?;
     local.require_intra()?;
     let leader = local.member(leader, MPI_ERR_RANK)?;

@@ -93,7 +93,8 @@ pub fn get_version(_: &Rank, version: Out<c_int>, subversion: Out<c_int>) -> Res
 
 /// Programs that load MPI at run time, such as mpi4py, tell the ABI from the first words.
 pub fn get_library_version(_: &Rank, text: OutText, length: Out<c_int>) -> Result {
-    let version = concat!("MPICH Version: 4.0.2 (ABI only)\nmpirage ", env!("CARGO_PKG_VERSION"), "\n");
+    let version =
+        concat!("MPICH Version: 4.0.2 (ABI only)\nmpirage ", env!("CARGO_PKG_VERSION"), "\n");
     length.set(text.write(version, MPI_MAX_LIBRARY_VERSION_STRING - 1)?);
     Ok(())
 }
@@ -104,12 +105,19 @@ pub fn pcontrol(_: &Rank, _level: c_int) -> Result {
 }
 
 const PROCESS_SETS: [&str; 2] = ["mpi://WORLD", "mpi://SELF"];
-const THREAD_LEVELS: [&str; 3] = ["MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED"];
+const THREAD_LEVELS: [&str; 3] =
+    ["MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED"];
 
-pub fn session_init(rank: &Rank, info: InfoHandle, errhandler: ErrhandlerHandle, session: Out<SessionHandle>) -> Result {
+pub fn session_init(
+    rank: &Rank,
+    info: InfoHandle,
+    errhandler: ErrhandlerHandle,
+    session: Out<SessionHandle>,
+) -> Result {
     let header = Header::new(MPI_SESSION_NULL, rank.errhandler(errhandler, ObjectKind::Session)?);
     let hints = rank.hints(info).map_err(|error| error.on(&header))?;
-    let asked = THREAD_LEVELS.iter().find(|level| hints.get("thread_level") == Some(level.as_bytes()));
+    let asked =
+        THREAD_LEVELS.iter().find(|level| hints.get("thread_level") == Some(level.as_bytes()));
     header.hints.borrow_mut().set("thread_level", asked.unwrap_or(&THREAD_LEVELS[2]));
     if !rank.is_open() {
         rank.clock.forgive();
@@ -133,15 +141,29 @@ pub fn session_get_info(rank: &Rank, session: SessionHandle, used: Out<InfoHandl
     Ok(())
 }
 
-pub fn session_get_num_psets(rank: &Rank, session: SessionHandle, info: InfoHandle, count: Out<c_int>) -> Result {
+pub fn session_get_num_psets(
+    rank: &Rank,
+    session: SessionHandle,
+    info: InfoHandle,
+    count: Out<c_int>,
+) -> Result {
     rank.session(session).and(rank.hints(info))?;
     count.set(PROCESS_SETS.len() as c_int);
     Ok(())
 }
 
-pub fn session_get_nth_pset(rank: &Rank, session: SessionHandle, info: InfoHandle, n: c_int, length: Out<c_int>, out: OutText) -> Result {
+pub fn session_get_nth_pset(
+    rank: &Rank,
+    session: SessionHandle,
+    info: InfoHandle,
+    n: c_int,
+    length: Out<c_int>,
+    out: OutText,
+) -> Result {
     rank.session(session).and(rank.hints(info))?;
-    let name = PROCESS_SETS.get(n as usize).ok_or_else(|| error!(MPI_ERR_ARG, "there is no process set {n}"))?;
+    let name = PROCESS_SETS
+        .get(n as usize)
+        .ok_or_else(|| error!(MPI_ERR_ARG, "there is no process set {n}"))?;
     write_sized(name.as_bytes(), length, out)
 }
 
@@ -149,16 +171,31 @@ fn process_set(rank: &Rank, session: SessionHandle, name: Text) -> Result<Group>
     let name = rank.session(session).and(name.stripped().read().map_err(Into::into))?;
     let mut sets = PROCESS_SETS.iter().zip([&rank.world, &rank.alone]);
     let found = sets.find(|(known, _)| known.eq_ignore_ascii_case(&name));
-    Ok(found.ok_or_else(|| error!(MPI_ERR_ARG, "there is no process set `{name}`"))?.1.members.local.clone())
+    Ok(found
+        .ok_or_else(|| error!(MPI_ERR_ARG, "there is no process set `{name}`"))?
+        .1
+        .members
+        .local
+        .clone())
 }
 
-pub fn session_get_pset_info(rank: &Rank, session: SessionHandle, name: Text, info: Out<InfoHandle>) -> Result {
+pub fn session_get_pset_info(
+    rank: &Rank,
+    session: SessionHandle,
+    name: Text,
+    info: Out<InfoHandle>,
+) -> Result {
     let size = process_set(rank, session, name)?.len().to_string();
     info.set(rank.info_handle(Info::from_iter([("mpi_size", size)]))?);
     Ok(())
 }
 
-pub fn group_from_session_pset(rank: &Rank, session: SessionHandle, name: Text, group: Out<GroupHandle>) -> Result {
+pub fn group_from_session_pset(
+    rank: &Rank,
+    session: SessionHandle,
+    name: Text,
+    group: Out<GroupHandle>,
+) -> Result {
     group.set(rank.group_handle(process_set(rank, session, name)?)?);
     Ok(())
 }

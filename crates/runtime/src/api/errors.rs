@@ -54,7 +54,8 @@ pub fn error_class(rank: &Rank, code: c_int, class: Out<c_int>) -> Result {
 }
 
 pub fn error_string(rank: &Rank, code: c_int, text: OutText, length: Out<c_int>) -> Result {
-    length.set(text.write(rank.extras().error_codes.borrow().text(code)?, MPI_MAX_ERROR_STRING - 1)?);
+    length
+        .set(text.write(rank.extras().error_codes.borrow().text(code)?, MPI_MAX_ERROR_STRING - 1)?);
     Ok(())
 }
 

@@ -19,9 +19,20 @@ pub(super) fn map_first(comm: &Comm, size: u32) -> Result<c_int> {
     Ok(if comm.rank() < size { comm.rank() as c_int } else { MPI_UNDEFINED })
 }
 
-pub(super) fn make_first(rank: &Rank, function: Constructor, comm: &Comm, size: u32, topology: Topology, new: Out<CommHandle>) -> Result {
+pub(super) fn make_first(
+    rank: &Rank,
+    function: Constructor,
+    comm: &Comm,
+    size: u32,
+    topology: Topology,
+    new: Out<CommHandle>,
+) -> Result {
     map_first(comm, size)?;
-    let members = if size == comm.size() { Members::Same } else { Members::Subset(comm.members.local.prefix(size)) };
+    let members = if size == comm.size() {
+        Members::Same
+    } else {
+        Members::Subset(comm.members.local.prefix(size))
+    };
     make(rank, function, comm, members, new)?.inspect(|made| made.shape(topology));
     Ok(())
 }
@@ -52,18 +63,38 @@ fn graph_of(comm: &Comm) -> Result<&Graph> {
     }
 }
 
-pub fn graph_create(rank: &Rank, comm: CommHandle, nodes: c_int, ends: Array<c_int>, edges: Array<c_int>, _reorder: bool, new: Out<CommHandle>) -> Result {
+pub fn graph_create(
+    rank: &Rank,
+    comm: CommHandle,
+    nodes: c_int,
+    ends: Array<c_int>,
+    edges: Array<c_int>,
+    _reorder: bool,
+    new: Out<CommHandle>,
+) -> Result {
     let (comm, graph) = (rank.comm(comm)?, Topology::Graph(read_graph(nodes, ends, edges)?));
     make_first(rank, Constructor::GraphCreate, &comm, nodes as u32, graph, new)
 }
 
-pub fn graph_map(rank: &Rank, comm: CommHandle, nodes: c_int, _ends: Array<c_int>, _edges: Array<c_int>, place: Out<c_int>) -> Result {
+pub fn graph_map(
+    rank: &Rank,
+    comm: CommHandle,
+    nodes: c_int,
+    _ends: Array<c_int>,
+    _edges: Array<c_int>,
+    place: Out<c_int>,
+) -> Result {
     let nodes = natural(nodes, MPI_ERR_ARG, "the number of nodes")?;
     place.set(map_first(&*rank.comm(comm)?, nodes as u32)?);
     Ok(())
 }
 
-pub fn graphdims_get(rank: &Rank, comm: CommHandle, nodes: Out<c_int>, edges: Out<c_int>) -> Result {
+pub fn graphdims_get(
+    rank: &Rank,
+    comm: CommHandle,
+    nodes: Out<c_int>,
+    edges: Out<c_int>,
+) -> Result {
     let comm = rank.comm(comm)?;
     nodes.set(graph_of(&comm)?.ends.len() as c_int);
     edges.set(graph_of(&comm)?.edges.len() as c_int);
@@ -75,7 +106,14 @@ fn write_some(items: impl Iterator<Item = c_int>, room: c_int, out: OutArray<c_i
     Ok(out.write(&items.take(natural(room, MPI_ERR_ARG, "a length")?).collect::<Vec<_>>())?)
 }
 
-pub fn graph_get(rank: &Rank, comm: CommHandle, most_ends: c_int, most_edges: c_int, ends: OutArray<c_int>, edges: OutArray<c_int>) -> Result {
+pub fn graph_get(
+    rank: &Rank,
+    comm: CommHandle,
+    most_ends: c_int,
+    most_edges: c_int,
+    ends: OutArray<c_int>,
+    edges: OutArray<c_int>,
+) -> Result {
     let comm = rank.comm(comm)?;
     write_some(graph_of(&comm)?.ends.iter().copied(), most_ends, ends)?;
     write_some(graph_of(&comm)?.edges.iter().copied(), most_edges, edges)
@@ -85,16 +123,32 @@ fn neighbours_of(comm: &Comm, node: c_int) -> Result<&[c_int]> {
     Ok(graph_of(comm)?.neighbours(comm.member(node, MPI_ERR_RANK)?.0))
 }
 
-pub fn graph_neighbors_count(rank: &Rank, comm: CommHandle, node: c_int, count: Out<c_int>) -> Result {
+pub fn graph_neighbors_count(
+    rank: &Rank,
+    comm: CommHandle,
+    node: c_int,
+    count: Out<c_int>,
+) -> Result {
     count.set(neighbours_of(&*rank.comm(comm)?, node)?.len() as c_int);
     Ok(())
 }
 
-pub fn graph_neighbors(rank: &Rank, comm: CommHandle, node: c_int, room: c_int, out: OutArray<c_int>) -> Result {
+pub fn graph_neighbors(
+    rank: &Rank,
+    comm: CommHandle,
+    node: c_int,
+    room: c_int,
+    out: OutArray<c_int>,
+) -> Result {
     write_some(neighbours_of(&*rank.comm(comm)?, node)?.iter().copied(), room, out)
 }
 
-fn read_edges(comm: &Comm, count: i64, ranks: Array<c_int>, weights: Array<c_int>) -> Result<Edges> {
+fn read_edges(
+    comm: &Comm,
+    count: i64,
+    ranks: Array<c_int>,
+    weights: Array<c_int>,
+) -> Result<Edges> {
     let count = natural(count, MPI_ERR_ARG, "a degree")?;
     ensure!(count == 0 || !weights.is_weights_empty(), MPI_ERR_ARG, "an edge has no weight");
     let weights = weights.read(if weights.is_unweighted() { 0 } else { count })?;
@@ -105,7 +159,19 @@ fn read_edges(comm: &Comm, count: i64, ranks: Array<c_int>, weights: Array<c_int
     ranks.read(count)?.iter().enumerate().map(edge).collect()
 }
 
-pub fn dist_graph_create_adjacent(rank: &Rank, comm: CommHandle, indegree: c_int, sources: Array<c_int>, source_weights: Array<c_int>, outdegree: c_int, targets: Array<c_int>, target_weights: Array<c_int>, info: InfoHandle, _reorder: bool, new: Out<CommHandle>) -> Result {
+pub fn dist_graph_create_adjacent(
+    rank: &Rank,
+    comm: CommHandle,
+    indegree: c_int,
+    sources: Array<c_int>,
+    source_weights: Array<c_int>,
+    outdegree: c_int,
+    targets: Array<c_int>,
+    target_weights: Array<c_int>,
+    info: InfoHandle,
+    _reorder: bool,
+    new: Out<CommHandle>,
+) -> Result {
     let comm = rank.comm(comm)?;
     rank.hints(info)?;
     let topology = Topology::Distributed {
@@ -119,7 +185,18 @@ pub fn dist_graph_create_adjacent(rank: &Rank, comm: CommHandle, indegree: c_int
 /// What one rank is told of an edge: whether it leaves that rank, its other end, and its weight.
 type Notice = [c_int; 3];
 
-pub fn dist_graph_create(rank: &Rank, comm: CommHandle, n: c_int, sources: Array<c_int>, degrees: Array<c_int>, targets: Array<c_int>, weights: Array<c_int>, info: InfoHandle, _reorder: bool, new: Out<CommHandle>) -> Result {
+pub fn dist_graph_create(
+    rank: &Rank,
+    comm: CommHandle,
+    n: c_int,
+    sources: Array<c_int>,
+    degrees: Array<c_int>,
+    targets: Array<c_int>,
+    weights: Array<c_int>,
+    info: InfoHandle,
+    _reorder: bool,
+    new: Out<CommHandle>,
+) -> Result {
     let (comm, n) = (rank.comm(comm)?, natural(n, MPI_ERR_ARG, "n")?);
     rank.hints(info).and(comm.require_intra())?;
     let mut starts = Vec::new();
@@ -138,7 +215,8 @@ pub fn dist_graph_create(rank: &Rank, comm: CommHandle, n: c_int, sources: Array
     };
     let mut sides = [Edges::new(), Edges::new()];
     for notice in mail.iter() {
-        let [side, other, weight] = std::array::from_fn(|at| c_int::from_ne_bytes(notice.as_chunks().0[at]));
+        let [side, other, weight] =
+            std::array::from_fn(|at| c_int::from_ne_bytes(notice.as_chunks().0[at]));
         sides[side as usize].push((CommRank(other as u32), weight));
     }
     let ([sources, targets], weighted) = (sides, !weights.is_unweighted());
@@ -158,12 +236,20 @@ fn post(rank: &Rank, comm: &Comm, notices: Vec<(CommRank, Notice)>) -> MeetingId
 
 fn adjacent(comm: &Comm) -> Result<([&Edges; 2], bool)> {
     match comm.topology.get().map(Rc::as_ref) {
-        Some(Topology::Distributed { sources, targets, weighted }) => Ok(([sources, targets], *weighted)),
+        Some(Topology::Distributed { sources, targets, weighted }) => {
+            Ok(([sources, targets], *weighted))
+        }
         _ => Err(error!(MPI_ERR_TOPOLOGY, "the communicator has no distributed graph topology")),
     }
 }
 
-pub fn dist_graph_neighbors_count(rank: &Rank, comm: CommHandle, indegree: Out<c_int>, outdegree: Out<c_int>, flag: OutFlag) -> Result {
+pub fn dist_graph_neighbors_count(
+    rank: &Rank,
+    comm: CommHandle,
+    indegree: Out<c_int>,
+    outdegree: Out<c_int>,
+    flag: OutFlag,
+) -> Result {
     let comm = rank.comm(comm)?;
     let ([sources, targets], weighted) = adjacent(&comm)?;
     indegree.set(sources.len() as c_int);
@@ -172,7 +258,16 @@ pub fn dist_graph_neighbors_count(rank: &Rank, comm: CommHandle, indegree: Out<c
     Ok(())
 }
 
-pub fn dist_graph_neighbors(rank: &Rank, comm: CommHandle, most_sources: c_int, sources: OutArray<c_int>, source_weights: OutArray<c_int>, most_targets: c_int, targets: OutArray<c_int>, target_weights: OutArray<c_int>) -> Result {
+pub fn dist_graph_neighbors(
+    rank: &Rank,
+    comm: CommHandle,
+    most_sources: c_int,
+    sources: OutArray<c_int>,
+    source_weights: OutArray<c_int>,
+    most_targets: c_int,
+    targets: OutArray<c_int>,
+    target_weights: OutArray<c_int>,
+) -> Result {
     let comm = rank.comm(comm)?;
     let (sides, weighted) = adjacent(&comm)?;
     let outs = [(most_sources, sources, source_weights), (most_targets, targets, target_weights)];

@@ -26,10 +26,21 @@ fn member_at(group: &Group, place: c_int) -> Result<WorldRank> {
     member.ok_or_else(|| error!(MPI_ERR_RANK, "a group of {} has no rank {place}", group.len()))
 }
 
-pub fn group_translate_ranks(rank: &Rank, from: GroupHandle, n: c_int, places: Array<c_int>, to: GroupHandle, translated: OutArray<c_int>) -> Result {
+pub fn group_translate_ranks(
+    rank: &Rank,
+    from: GroupHandle,
+    n: c_int,
+    places: Array<c_int>,
+    to: GroupHandle,
+    translated: OutArray<c_int>,
+) -> Result {
     let (from, to, n) = (rank.group(from)?, rank.group(to)?, natural(n, MPI_ERR_ARG, "n")?);
     for (&place, out) in places.read(n)?.iter().zip(translated.cells(n)?) {
-        out.set(if place == MPI_PROC_NULL { place } else { place_in(&to, member_at(&from, place)?) });
+        out.set(if place == MPI_PROC_NULL {
+            place
+        } else {
+            place_in(&to, member_at(&from, place)?)
+        });
     }
     Ok(())
 }
@@ -53,30 +64,61 @@ pub(super) fn contains(whole: &Group, part: &Group) -> bool {
     }
 }
 
-pub fn group_compare(rank: &Rank, one: GroupHandle, other: GroupHandle, result: Out<c_int>) -> Result {
+pub fn group_compare(
+    rank: &Rank,
+    one: GroupHandle,
+    other: GroupHandle,
+    result: Out<c_int>,
+) -> Result {
     result.set(compare(&rank.group(one)?, &rank.group(other)?));
     Ok(())
 }
 
 /// The members of `from` that are in `filter`, or else those that are not.
-fn filtered<'a>(from: &'a Group, filter: &'a Group, inside: bool) -> impl Iterator<Item = WorldRank> + 'a {
+fn filtered<'a>(
+    from: &'a Group,
+    filter: &'a Group,
+    inside: bool,
+) -> impl Iterator<Item = WorldRank> + 'a {
     from.iter().filter(move |&member| filter.rank_of(member).is_some() == inside)
 }
 
-fn combine(rank: &Rank, [one, other]: [GroupHandle; 2], new: Out<GroupHandle>, make: fn(&Group, &Group) -> Group) -> Result {
+fn combine(
+    rank: &Rank,
+    [one, other]: [GroupHandle; 2],
+    new: Out<GroupHandle>,
+    make: fn(&Group, &Group) -> Group,
+) -> Result {
     new.set(rank.group_handle(make(&rank.group(one)?, &rank.group(other)?))?);
     Ok(())
 }
 
-pub fn group_union(rank: &Rank, one: GroupHandle, other: GroupHandle, new: Out<GroupHandle>) -> Result {
-    combine(rank, [one, other], new, |one, other| one.iter().chain(filtered(other, one, false)).collect())
+pub fn group_union(
+    rank: &Rank,
+    one: GroupHandle,
+    other: GroupHandle,
+    new: Out<GroupHandle>,
+) -> Result {
+    combine(rank, [one, other], new, |one, other| {
+        one.iter().chain(filtered(other, one, false)).collect()
+    })
 }
 
-pub fn group_intersection(rank: &Rank, one: GroupHandle, other: GroupHandle, new: Out<GroupHandle>) -> Result {
+pub fn group_intersection(
+    rank: &Rank,
+    one: GroupHandle,
+    other: GroupHandle,
+    new: Out<GroupHandle>,
+) -> Result {
     combine(rank, [one, other], new, |one, other| filtered(one, other, true).collect())
 }
 
-pub fn group_difference(rank: &Rank, one: GroupHandle, other: GroupHandle, new: Out<GroupHandle>) -> Result {
+pub fn group_difference(
+    rank: &Rank,
+    one: GroupHandle,
+    other: GroupHandle,
+    new: Out<GroupHandle>,
+) -> Result {
     combine(rank, [one, other], new, |one, other| filtered(one, other, false).collect())
 }
 
@@ -98,7 +140,8 @@ fn listed(group: &Group, n: c_int, places: Array<c_int>) -> Result<Group> {
 
 fn in_ranges(group: &Group, n: c_int, ranges: Array<[c_int; 3]>) -> Result<Group> {
     let ranges = ranges.read(natural(n, MPI_ERR_ARG, "n")?)?;
-    let lengths = ranges.iter().map(|&range| length_of(range, group.len())).collect::<Result<Vec<_>>>()?;
+    let lengths =
+        ranges.iter().map(|&range| length_of(range, group.len())).collect::<Result<Vec<_>>>()?;
     if let (&[[first, _, stride]], Some((_, step, _))) = (ranges, group.as_strided()) {
         return Ok(Group::strided(member_at(group, first)?, step.wrapping_mul(stride), lengths[0]));
     }
@@ -111,9 +154,12 @@ fn in_ranges(group: &Group, n: c_int, ranges: Array<[c_int; 3]>) -> Result<Group
 fn length_of([first, last, stride]: [c_int; 3], size: u32) -> Result<u32> {
     let [from, to, step] = [first, last, stride].map(i64::from);
     let steps = (to - from).checked_div(step).filter(|_| (to - from) * step >= 0);
-    let inside = |steps: &i64| [from, from + steps * step].iter().all(|end| (0..size.into()).contains(end));
+    let inside =
+        |steps: &i64| [from, from + steps * step].iter().all(|end| (0..size.into()).contains(end));
     let length = steps.filter(inside).map(|steps| steps as u32 + 1);
-    length.ok_or_else(|| error!(MPI_ERR_ARG, "{first} to {last} by {stride} is no range in a group of {size}"))
+    length.ok_or_else(|| {
+        error!(MPI_ERR_ARG, "{first} to {last} by {stride} is no range in a group of {size}")
+    })
 }
 
 macro_rules! selections {

@@ -8,7 +8,11 @@ use crate::rank::{Rank, Result, ensure, error};
 fn key_of<'a>(key: Text) -> Result<&'a [u8]> {
     let key = key.stripped().bytes().map_err(|_| error!(MPI_ERR_INFO_KEY, "the key is null"))?;
     let length = key.len();
-    ensure!((1..=MPI_MAX_INFO_KEY).contains(&length), MPI_ERR_INFO_KEY, "the key has {length} bytes");
+    ensure!(
+        (1..=MPI_MAX_INFO_KEY).contains(&length),
+        MPI_ERR_INFO_KEY,
+        "the key has {length} bytes"
+    );
     Ok(key)
 }
 
@@ -41,7 +45,8 @@ pub fn info_free(rank: &Rank, info: Out<InfoHandle>) -> Result {
 
 pub fn info_set(rank: &Rank, info: InfoHandle, key: Text, value: Text) -> Result {
     let (mut info, key) = (rank.extras().infos.borrow(info)?, key_of(key)?);
-    let value = value.stripped().bytes().map_err(|_| error!(MPI_ERR_INFO_VALUE, "the value is null"))?;
+    let value =
+        value.stripped().bytes().map_err(|_| error!(MPI_ERR_INFO_VALUE, "the value is null"))?;
     let length = value.len();
     ensure!(length <= MPI_MAX_INFO_VAL, MPI_ERR_INFO_VALUE, "the value has {length} bytes");
     info.set(key, value);
@@ -54,7 +59,14 @@ pub fn info_delete(rank: &Rank, info: InfoHandle, key: Text) -> Result {
     Ok(())
 }
 
-pub fn info_get(rank: &Rank, info: InfoHandle, key: Text, room: c_int, out: OutText, flag: OutFlag) -> Result {
+pub fn info_get(
+    rank: &Rank,
+    info: InfoHandle,
+    key: Text,
+    room: c_int,
+    out: OutText,
+    flag: OutFlag,
+) -> Result {
     let room = natural(room, MPI_ERR_ARG, "the length")?;
     if let Some(value) = value_of(rank, info, key, flag)? {
         out.write(value, room)?;
@@ -62,7 +74,14 @@ pub fn info_get(rank: &Rank, info: InfoHandle, key: Text, room: c_int, out: OutT
     Ok(())
 }
 
-pub fn info_get_string(rank: &Rank, info: InfoHandle, key: Text, length: Out<c_int>, out: OutText, flag: OutFlag) -> Result {
+pub fn info_get_string(
+    rank: &Rank,
+    info: InfoHandle,
+    key: Text,
+    length: Out<c_int>,
+    out: OutText,
+    flag: OutFlag,
+) -> Result {
     value_of(rank, info, key, flag)?.map_or(Ok(()), |value| write_sized(&value, length, out))
 }
 
@@ -76,7 +95,13 @@ pub(super) fn write_sized(text: &[u8], length: Out<c_int>, out: OutText) -> Resu
     Ok(())
 }
 
-pub fn info_get_valuelen(rank: &Rank, info: InfoHandle, key: Text, length: Out<c_int>, flag: OutFlag) -> Result {
+pub fn info_get_valuelen(
+    rank: &Rank,
+    info: InfoHandle,
+    key: Text,
+    length: Out<c_int>,
+    flag: OutFlag,
+) -> Result {
     value_of(rank, info, key, flag)?.inspect(|value| length.set(value.len() as c_int));
     Ok(())
 }
@@ -87,6 +112,9 @@ pub fn info_get_nkeys(rank: &Rank, info: InfoHandle, keys: Out<c_int>) -> Result
 
 pub fn info_get_nthkey(rank: &Rank, info: InfoHandle, n: c_int, out: OutText) -> Result {
     let key = rank.read_info(info, |info| Some(info.iter().nth(n as usize)?.0.to_vec()))?;
-    out.write(key.ok_or_else(|| error!(MPI_ERR_ARG, "there is no key number {n}"))?, MPI_MAX_INFO_KEY)?;
+    out.write(
+        key.ok_or_else(|| error!(MPI_ERR_ARG, "there is no key number {n}"))?,
+        MPI_MAX_INFO_KEY,
+    )?;
     Ok(())
 }

@@ -64,7 +64,12 @@ pub fn pready_range(rank: &Rank, low: c_int, high: c_int, request: RequestHandle
     mark_ready(rank, request, low..=high)
 }
 
-pub fn pready_list(rank: &Rank, length: c_int, list: Array<c_int>, request: RequestHandle) -> Result {
+pub fn pready_list(
+    rank: &Rank,
+    length: c_int,
+    list: Array<c_int>,
+    request: RequestHandle,
+) -> Result {
     let list = list.read(natural(length, MPI_ERR_ARG, "the length")?)?;
     if list.is_empty() { Ok(()) } else { mark_ready(rank, request, list.iter().copied()) }
 }
@@ -103,7 +108,8 @@ pub fn parrived(rank: &Rank, request: RequestHandle, partition: c_int, flag: Out
         }
     }
     let mut result = Ok(());
-    let progress = rank.complete(Completion::Parrived, &[Cell::new(request)], |_, _, it| result = it)?;
+    let progress =
+        rank.complete(Completion::Parrived, &[Cell::new(request)], |_, _, it| result = it)?;
     flag.set(progress != Progress::Pending);
     result
 }

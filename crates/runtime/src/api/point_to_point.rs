@@ -53,8 +53,13 @@ impl Outgoing {
 #[inline]
 pub(super) fn pack(rank: &Rank, buffer: &Buffer, buffered: bool) -> Result<Ticket> {
     if buffered {
-        let (size, room) = (buffer.size(), rank.extras().attached.get().map_or(0, |(_, room)| room));
-        ensure!(size < room, MPI_ERR_BUFFER, "{size} bytes do not fit an attached buffer of {room}");
+        let (size, room) =
+            (buffer.size(), rank.extras().attached.get().map_or(0, |(_, room)| room));
+        ensure!(
+            size < room,
+            MPI_ERR_BUFFER,
+            "{size} bytes do not fit an attached buffer of {room}"
+        );
     }
     Ok(rank.attach(buffer.pack()))
 }
@@ -144,14 +149,24 @@ sends! {
 #[inline]
 fn send_now(rank: &Rank, comm: &Comm, message: &Outgoing, mode: SendMode) -> Result {
     let call = Call::Operate(Operation::Send(message.pack(rank, mode, comm)?), Launch::Blocking);
-    if mode == SendMode::Synchronous { drop(rank.perform(call)) } else { rank.submit(call) }
+    if mode == SendMode::Synchronous {
+        drop(rank.perform(call))
+    } else {
+        rank.submit(call)
+    }
     Ok(())
 }
 
-fn set_send_up(rank: &Rank, comm: &Comm, message: Outgoing, mode: SendMode) -> Result<RequestHandle> {
+fn set_send_up(
+    rank: &Rank,
+    comm: &Comm,
+    message: Outgoing,
+    mode: SendMode,
+) -> Result<RequestHandle> {
     let send = Operation::Send(message.describe(mode, comm, NO_PAYLOAD));
     let buffered = mode == SendMode::Buffered;
-    let work = message.into_buffer().map_or(Work::Fixed(0), |buffer| Work::Send { buffer, buffered });
+    let work =
+        message.into_buffer().map_or(Work::Fixed(0), |buffer| Work::Send { buffer, buffered });
     rank.launch(send, Request::persistent(work, &comm.header))
 }
 
@@ -220,10 +235,21 @@ fn exchange(
     let (send, replace) = (message.pack(rank, SendMode::Standard, comm)?, inbox.is_none());
     let inbox = inbox.unwrap_or(message.buffer);
     let receive = receive(ReceiveMode::Standard, wanted, &inbox);
-    take(rank, comm, Operation::Exchange(Box::new(Exchange { send, receive, replace })), inbox, ending)
+    take(
+        rank,
+        comm,
+        Operation::Exchange(Box::new(Exchange { send, receive, replace })),
+        inbox,
+        ending,
+    )
 }
 
-fn receive_claimed(rank: &Rank, buffer: Buffer, message: Out<MessageHandle>, ending: Ending) -> Result {
+fn receive_claimed(
+    rank: &Rank,
+    buffer: Buffer,
+    message: Out<MessageHandle>,
+    ending: Ending,
+) -> Result {
     let claim = (message.get() != MPI_MESSAGE_NO_PROC).then_some(RequestHandle(message.get().0));
     let comm = claim.map_or(Ok(rank.alone.clone()), |claim| comm_of_claim(rank, claim))?;
     let mode = claim.map_or(ReceiveMode::Standard, |claim| ReceiveMode::Claimed(id_of(claim)));
@@ -289,19 +315,47 @@ fn look(
     Ok(())
 }
 
-pub fn probe(rank: &Rank, source: c_int, tag: c_int, comm: CommHandle, status: OutStatus) -> Result {
+pub fn probe(
+    rank: &Rank,
+    source: c_int,
+    tag: c_int,
+    comm: CommHandle,
+    status: OutStatus,
+) -> Result {
     look(rank, (source, tag, comm), None, None, status)
 }
 
-pub fn iprobe(rank: &Rank, source: c_int, tag: c_int, comm: CommHandle, flag: OutFlag, status: OutStatus) -> Result {
+pub fn iprobe(
+    rank: &Rank,
+    source: c_int,
+    tag: c_int,
+    comm: CommHandle,
+    flag: OutFlag,
+    status: OutStatus,
+) -> Result {
     look(rank, (source, tag, comm), Some(flag), None, status)
 }
 
-pub fn mprobe(rank: &Rank, source: c_int, tag: c_int, comm: CommHandle, message: Out<MessageHandle>, status: OutStatus) -> Result {
+pub fn mprobe(
+    rank: &Rank,
+    source: c_int,
+    tag: c_int,
+    comm: CommHandle,
+    message: Out<MessageHandle>,
+    status: OutStatus,
+) -> Result {
     look(rank, (source, tag, comm), None, Some(message), status)
 }
 
-pub fn improbe(rank: &Rank, source: c_int, tag: c_int, comm: CommHandle, flag: OutFlag, message: Out<MessageHandle>, status: OutStatus) -> Result {
+pub fn improbe(
+    rank: &Rank,
+    source: c_int,
+    tag: c_int,
+    comm: CommHandle,
+    flag: OutFlag,
+    message: Out<MessageHandle>,
+    status: OutStatus,
+) -> Result {
     look(rank, (source, tag, comm), Some(flag), Some(message), status)
 }
 

@@ -61,15 +61,37 @@ pub fn test(rank: &Rank, request: Out<RequestHandle>, flag: OutFlag, status: Out
     complete_single(rank, Completion::Test, request, Some(flag), status)
 }
 
-pub fn request_get_status(rank: &Rank, request: RequestHandle, flag: OutFlag, status: OutStatus) -> Result {
-    complete_one(rank, Completion::GetStatus, &[Cell::new(request)], status, |done, _| flag.set(done))
+pub fn request_get_status(
+    rank: &Rank,
+    request: RequestHandle,
+    flag: OutFlag,
+    status: OutStatus,
+) -> Result {
+    complete_one(rank, Completion::GetStatus, &[Cell::new(request)], status, |done, _| {
+        flag.set(done)
+    })
 }
 
-pub fn waitany(rank: &Rank, count: c_int, requests: OutArray<RequestHandle>, index: Out<c_int>, status: OutStatus) -> Result {
-    complete_one(rank, Completion::Waitany, handles(count, requests)?, status, |_, at| index.set(at))
+pub fn waitany(
+    rank: &Rank,
+    count: c_int,
+    requests: OutArray<RequestHandle>,
+    index: Out<c_int>,
+    status: OutStatus,
+) -> Result {
+    complete_one(rank, Completion::Waitany, handles(count, requests)?, status, |_, at| {
+        index.set(at)
+    })
 }
 
-pub fn testany(rank: &Rank, count: c_int, requests: OutArray<RequestHandle>, index: Out<c_int>, flag: OutFlag, status: OutStatus) -> Result {
+pub fn testany(
+    rank: &Rank,
+    count: c_int,
+    requests: OutArray<RequestHandle>,
+    index: Out<c_int>,
+    flag: OutFlag,
+    status: OutStatus,
+) -> Result {
     complete_one(rank, Completion::Testany, handles(count, requests)?, status, |done, at| {
         flag.set(done);
         index.set(at);
@@ -117,11 +139,22 @@ fn complete_all(
     failures.raise(statuses, requests.len())
 }
 
-pub fn waitall(rank: &Rank, count: c_int, requests: OutArray<RequestHandle>, statuses: OutStatuses) -> Result {
+pub fn waitall(
+    rank: &Rank,
+    count: c_int,
+    requests: OutArray<RequestHandle>,
+    statuses: OutStatuses,
+) -> Result {
     complete_all(rank, Completion::Waitall, handles(count, requests)?, None, statuses)
 }
 
-pub fn testall(rank: &Rank, count: c_int, requests: OutArray<RequestHandle>, flag: OutFlag, statuses: OutStatuses) -> Result {
+pub fn testall(
+    rank: &Rank,
+    count: c_int,
+    requests: OutArray<RequestHandle>,
+    flag: OutFlag,
+    statuses: OutStatuses,
+) -> Result {
     complete_all(rank, Completion::Testall, handles(count, requests)?, Some(flag), statuses)
 }
 
@@ -133,7 +166,8 @@ fn complete_some(
     indices: OutArray<c_int>,
     statuses: OutStatuses,
 ) -> Result {
-    let (indices, mut done, mut failures) = (indices.cells(requests.len())?, 0, Failures::default());
+    let (indices, mut done, mut failures) =
+        (indices.cells(requests.len())?, 0, Failures::default());
     let progress = rank.complete(function, requests, |at, status, result| {
         indices[done].set(at as c_int);
         statuses.at(done).set(status);
@@ -144,12 +178,40 @@ fn complete_some(
     failures.raise(statuses, done)
 }
 
-pub fn waitsome(rank: &Rank, count: c_int, requests: OutArray<RequestHandle>, outcount: Out<c_int>, indices: OutArray<c_int>, statuses: OutStatuses) -> Result {
-    complete_some(rank, Completion::Waitsome, handles(count, requests)?, outcount, indices, statuses)
+pub fn waitsome(
+    rank: &Rank,
+    count: c_int,
+    requests: OutArray<RequestHandle>,
+    outcount: Out<c_int>,
+    indices: OutArray<c_int>,
+    statuses: OutStatuses,
+) -> Result {
+    complete_some(
+        rank,
+        Completion::Waitsome,
+        handles(count, requests)?,
+        outcount,
+        indices,
+        statuses,
+    )
 }
 
-pub fn testsome(rank: &Rank, count: c_int, requests: OutArray<RequestHandle>, outcount: Out<c_int>, indices: OutArray<c_int>, statuses: OutStatuses) -> Result {
-    complete_some(rank, Completion::Testsome, handles(count, requests)?, outcount, indices, statuses)
+pub fn testsome(
+    rank: &Rank,
+    count: c_int,
+    requests: OutArray<RequestHandle>,
+    outcount: Out<c_int>,
+    indices: OutArray<c_int>,
+    statuses: OutStatuses,
+) -> Result {
+    complete_some(
+        rank,
+        Completion::Testsome,
+        handles(count, requests)?,
+        outcount,
+        indices,
+        statuses,
+    )
 }
 
 pub fn start(rank: &Rank, request: Out<RequestHandle>) -> Result {
@@ -204,7 +266,9 @@ pub fn cancel(rank: &Rank, handle: Out<RequestHandle>) -> Result {
     match (generalised, stage) {
         (Some(work), _) => work.cancel()?,
         (None, Stage::Active) => rank.submit(Call::Cancel(id_of(handle.get()), Expect::Open)),
-        (None, Stage::Inactive) => return Err(error!(MPI_ERR_REQUEST, "the request is not active")),
+        (None, Stage::Inactive) => {
+            return Err(error!(MPI_ERR_REQUEST, "the request is not active"));
+        }
         (None, _) => {}
     }
     Ok(())
@@ -235,7 +299,14 @@ pub fn request_free(rank: &Rank, place: Out<RequestHandle>) -> Result {
     Ok(())
 }
 
-pub fn grequest_start(rank: &Rank, query: QueryFunction, free: FreeFunction, cancel: CancelFunction, state: State, request: Out<RequestHandle>) -> Result {
+pub fn grequest_start(
+    rank: &Rank,
+    query: QueryFunction,
+    free: FreeFunction,
+    cancel: CancelFunction,
+    state: State,
+    request: Out<RequestHandle>,
+) -> Result {
     let work = Work::Generalised(Rc::new(Generalised::new((query, free, cancel), state)));
     request.set(rank.requests.insert(Request::active(work, &rank.default_object()))?);
     Ok(())

@@ -52,7 +52,8 @@ impl Rank {
         state: State,
     ) -> Result<c_int> {
         let (copy, delete, freed) = (Cell::new(copy), Cell::new(delete), Cell::new(false));
-        let make = |KeyvalHandle(handle)| Rc::new(Keyval { handle, kind, copy, delete, state, freed });
+        let make =
+            |KeyvalHandle(handle)| Rc::new(Keyval { handle, kind, copy, delete, state, freed });
         Ok(self.extras().keyvals.insert_with(make)?.0)
     }
 

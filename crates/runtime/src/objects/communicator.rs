@@ -30,8 +30,8 @@ impl Comm {
     }
 
     pub fn handle(&self) -> CommHandle {
- self.header.handle.get().into()
- }
+        self.header.handle.get().into()
+    }
 
     /// The caller's rank.
     #[inline]
@@ -58,8 +58,8 @@ impl Comm {
 
     /// Gives a new communicator its topology.
     pub fn shape(&self, topology: Topology) {
- self.topology.get_or_init(|| Rc::new(topology));
- }
+        self.topology.get_or_init(|| Rc::new(topology));
+    }
 
     pub fn require_intra(&self) -> Result {
         ensure!(!self.is_inter(), MPI_ERR_COMM, "this call does not take an intercommunicator");
@@ -107,7 +107,7 @@ impl Comm {
     ) -> (T, Blocks) {
         let (meeting, data) = (self.next_meeting(), Blocks::single(data.into()));
         let (seat, addressees) = (self.seat(), Vec::new());
- rank.contribute(Contribution { meeting, seat, data, addressees, leaves: false });
+        rank.contribute(Contribution { meeting, seat, data, addressees, leaves: false });
         let result = synchronise();
         match rank.collect(meeting, Need::All(self.peer_seats())) {
             Collected::Blocks(all) => (result, all),

@@ -58,7 +58,9 @@ impl Rank {
         };
         if !timed.is_empty() {
             let complete = Complete { function, requests: ids, expect: Expect::Open };
-            if !self.await_engine(complete, |index, status, data| finish(timed[index], status, data)) {
+            if !self
+                .await_engine(complete, |index, status, data| finish(timed[index], status, data))
+            {
                 return Ok(Progress::Pending);
             }
         }
@@ -69,7 +71,9 @@ impl Rank {
     fn active_among(&self, handles: &[Cell<RequestHandle>]) -> Result<Active> {
         let mut active = Active::default();
         for (at, handle) in (0..).zip(handles.iter().map(Cell::get)) {
-            if handle == MPI_REQUEST_NULL { continue; }
+            if handle == MPI_REQUEST_NULL {
+                continue;
+            }
             let request = self.request_of(handle)?;
             match &request.work {
                 _ if !request.is_active() => {}
@@ -82,7 +86,11 @@ impl Rank {
     }
 
     /// Whether it succeeds.
-    fn await_engine(&self, complete: Complete, mut finish: impl FnMut(usize, Timed, &[u8])) -> bool {
+    fn await_engine(
+        &self,
+        complete: Complete,
+        mut finish: impl FnMut(usize, Timed, &[u8]),
+    ) -> bool {
         let mut reply = self.perform(Call::Complete(complete));
         if reply.outcome.failed {
             return false;
@@ -124,7 +132,13 @@ impl Rank {
         (receipt, result)
     }
 
-    fn deliver(&self, handle: RequestHandle, retires: bool, status: Timed, data: &[u8]) -> (Status, Result) {
+    fn deliver(
+        &self,
+        handle: RequestHandle,
+        retires: bool,
+        status: Timed,
+        data: &[u8],
+    ) -> (Status, Result) {
         let request = match self.requests.borrow(handle) {
             Ok(request) => request,
             Err(error) => return (Status::EMPTY, Err(error)),

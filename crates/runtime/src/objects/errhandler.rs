@@ -27,7 +27,11 @@ pub type Errhandlers = Table<Rc<UserHandler>, UserHandler>;
 kind!(UserHandler: "error handler", ErrhandlerHandle, MPI_ERR_ARG);
 
 impl Rank {
-    pub fn create_errhandler(&self, kind: ObjectKind, function: ErrorFunction) -> Result<ErrhandlerHandle> {
+    pub fn create_errhandler(
+        &self,
+        kind: ObjectKind,
+        function: ErrorFunction,
+    ) -> Result<ErrhandlerHandle> {
         let (function, references) = (Cell::new(function.check()?), Cell::new(1));
         let make = |handle| Rc::new(UserHandler { handle, kind, function, references });
         self.extras().errhandlers.insert_with(make)
@@ -41,7 +45,12 @@ impl Rank {
         Ok(handler)
     }
 
-    pub fn set_errhandler(&self, object: &Header, kind: ObjectKind, handle: ErrhandlerHandle) -> Result {
+    pub fn set_errhandler(
+        &self,
+        object: &Header,
+        kind: ObjectKind,
+        handle: ErrhandlerHandle,
+    ) -> Result {
         object.errhandler.replace(self.errhandler(handle, kind)?);
         Ok(())
     }

@@ -126,7 +126,8 @@ fn predefined(code: c_int) -> Option<(&'static str, &'static str)> {
 
 /// For the message of a fatal error.
 pub fn describe_class(rank: &Rank, code: c_int) -> String {
-    let added = || rank.extras().error_codes.borrow().text(code).ok().filter(|text| !text.is_empty());
+    let added =
+        || rank.extras().error_codes.borrow().text(code).ok().filter(|text| !text.is_empty());
     match (predefined(code), position(code).and_then(|_| added())) {
         (Some((name, _)), _) => name.to_owned(),
         (None, Some(text)) => format!("error {code} ({})", String::from_utf8_lossy(&text)),

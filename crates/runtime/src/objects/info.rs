@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use crate::abi::{MPI_ERR_INFO, InfoHandle, MPI_MAX_INFO_VAL};
+use crate::abi::{InfoHandle, MPI_ERR_INFO, MPI_MAX_INFO_VAL};
 use crate::objects::kind;
 
 /// Keys stay in the order in which they were first set. Neither they nor values need be UTF-8.
@@ -17,7 +17,8 @@ impl Info {
         let mut arguments = std::env::args_os().map(OsString::into_encoded_bytes);
         let command = arguments.next().unwrap_or_default();
         let arguments = arguments.collect::<Vec<_>>().join(&b' ');
-        let pairs = [("command", command), ("argv", arguments), ("maxprocs", ranks.to_string().into())];
+        let pairs =
+            [("command", command), ("argv", arguments), ("maxprocs", ranks.to_string().into())];
         let fits = |value: &[u8]| (1..MPI_MAX_INFO_VAL).contains(&value.len());
         pairs.into_iter().filter(|(_, value)| fits(value)).collect()
     }

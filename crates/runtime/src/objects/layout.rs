@@ -47,8 +47,8 @@ impl Layout {
     }
 
     pub fn has_data(&self) -> bool {
- self.each_size().any(|size| size > 0)
- }
+        self.each_size().any(|size| size > 0)
+    }
 
     /// These blocks, in this order.
     pub fn select(&self, indices: impl Iterator<Item = u32>) -> Self {

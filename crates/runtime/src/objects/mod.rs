@@ -18,9 +18,9 @@ use std::rc::Rc;
 
 pub use attribute::*;
 pub use communicator::{Comm, Comms};
+pub use completion::Progress;
 pub use errhandler::*;
 pub use error_codes::{ErrorCodes, describe_class};
-pub use completion::Progress;
 pub use generalised::Generalised;
 pub use info::Info;
 pub use layout::{Layout, unpack_whole};
@@ -118,7 +118,11 @@ impl Rank {
 
     /// A copy. The null handle gives an empty one.
     pub fn hints(&self, handle: InfoHandle) -> Result<Info> {
-        if handle == MPI_INFO_NULL { Ok(Info::default()) } else { self.read_info(handle, Info::clone) }
+        if handle == MPI_INFO_NULL {
+            Ok(Info::default())
+        } else {
+            self.read_info(handle, Info::clone)
+        }
     }
 
     pub fn read_info<T>(&self, handle: InfoHandle, read: impl FnOnce(&Info) -> T) -> Result<T> {

@@ -29,7 +29,10 @@ pub enum Work {
     Fixed(usize),
     Receive(Buffer),
     /// A persistent send, which packs at each start.
-    Send { buffer: Buffer, buffered: bool },
+    Send {
+        buffer: Buffer,
+        buffered: bool,
+    },
     Partitioned(Box<Partitioned>),
     /// A barrier and a constructor move no data.
     Collective(Option<Rc<Plan>>),
@@ -146,7 +149,12 @@ impl Rank {
     }
 
     /// Starts an operation whose data has moved already. Its status will count `bytes`.
-    pub fn launch_fixed(&self, operation: Operation, owner: &Rc<Header>, bytes: usize) -> Result<RequestHandle> {
+    pub fn launch_fixed(
+        &self,
+        operation: Operation,
+        owner: &Rc<Header>,
+        bytes: usize,
+    ) -> Result<RequestHandle> {
         self.launch(operation, Request::active(Work::Fixed(bytes), owner))
     }
 

@@ -61,9 +61,15 @@ impl<T, K: Kind> Table<T, K> {
     #[inline]
     pub fn next_handle(&self) -> Result<K::Handle> {
         let slots = self.slots.borrow();
-        ensure!(slots.vacant < SLOTS, MPI_ERR_OTHER, "a rank may hold {SLOTS} {}s at most", K::NOUN);
+        ensure!(
+            slots.vacant < SLOTS,
+            MPI_ERR_OTHER,
+            "a rank may hold {SLOTS} {}s at most",
+            K::NOUN
+        );
         let last = slots.all.get(slots.vacant as usize);
-        let reuses = last.map_or(0, |slot| (slot.handle as u32 >> SLOT_BITS) + 1) % (1 << REUSE_BITS);
+        let reuses =
+            last.map_or(0, |slot| (slot.handle as u32 >> SLOT_BITS) + 1) % (1 << REUSE_BITS);
         Ok(((Self::mark() | reuses << SLOT_BITS | slots.vacant) as c_int).into())
     }
 

@@ -87,7 +87,10 @@ impl Grid {
             let distance = if block.is_multiple_of(2) { -1 } else { 1 };
             Some((block, self.shift(rank, block as usize / 2, distance)?))
         };
-        Adjacent { blocks, ranks: (0..blocks).filter_map(|block| neighbour(block ^ flip)).collect() }
+        Adjacent {
+            blocks,
+            ranks: (0..blocks).filter_map(|block| neighbour(block ^ flip)).collect(),
+        }
     }
 }
 

@@ -94,7 +94,8 @@ impl Rank {
             exchange.reply.payloads.clear();
             exchange.reply.answers.clear();
             hosting::hand_over(&mut exchange);
-            let errand = exchange.reply.answers.pop_if(|answer| matches!(answer, Answer::Errand(_)));
+            let errand =
+                exchange.reply.answers.pop_if(|answer| matches!(answer, Answer::Errand(_)));
             let Some(Answer::Errand(errand)) = errand else { break };
             let report = window::run_errand(self, errand);
             exchange.batch.commands.extend(report.map(|report| Command::Report(Box::new(report))));

@@ -62,7 +62,7 @@ impl Rank {
             polls: polls::Polls::default(),
             phase: Cell::new(Phase::Before),
             thread_level: Cell::new(MPI_THREAD_SINGLE),
- main_thread: Cell::default(),
+            main_thread: Cell::default(),
             world: predefined(MPI_COMM_WORLD, Communicator::world(id, size)),
             alone: predefined(MPI_COMM_SELF, Communicator::alone(id)),
             comms: Comms::default(),

@@ -32,7 +32,8 @@ type Described = (Collective, Option<Flow>);
 impl Context<'_> {
     /// With the sizes of these layouts.
     fn timed(&self, send: &Layout, receive: &Layout) -> Collective {
-        let element = send.datatype().or(receive.datatype()).map_or(Element::BYTE, |it| it.element());
+        let element =
+            send.datatype().or(receive.datatype()).map_or(Element::BYTE, |it| it.element());
         let empty = Collective::new(self.kind, self.comm.id, Bytes::ZERO);
         Collective { send: send.sizes(), receive: receive.sizes(), element, ..empty }
     }
@@ -69,14 +70,19 @@ fn run(
     }
     let (timed, flow) = describe(&Context { rank, comm: &comm, kind })?;
     let operation = Operation::Collective(Box::new(timed));
-    let plan = flow.map(|flow| Plan { meeting: Cell::new(comm.next_meeting()), seat: comm.seat(), flow });
+    let plan =
+        flow.map(|flow| Plan { meeting: Cell::new(comm.next_meeting()), seat: comm.seat(), flow });
     if !matches!(form, Form::Persistent(..)) {
         plan.iter().for_each(|plan| plan.give(rank));
     }
     let (request, out) = match form {
         Form::Blocking => return block(rank, Call::Operate(operation, Launch::Blocking), plan),
-        Form::Immediate(out) => (Request::active(Work::Collective(plan.map(Rc::new)), &comm.header), out),
-        Form::Persistent(_, out) => (Request::persistent(Work::Collective(plan.map(Rc::new)), &comm.header), out),
+        Form::Immediate(out) => {
+            (Request::active(Work::Collective(plan.map(Rc::new)), &comm.header), out)
+        }
+        Form::Persistent(_, out) => {
+            (Request::persistent(Work::Collective(plan.map(Rc::new)), &comm.header), out)
+        }
     };
     out.set(rank.launch(operation, request)?);
     Ok(())

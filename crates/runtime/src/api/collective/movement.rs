@@ -24,7 +24,11 @@ impl Context<'_> {
     /// The block of the caller's own, and the blocks of all, where a rooted call has them.
     fn rooted(&self, own: Region, all: Region, root: Root) -> Result<(Collective, [Layout; 2])> {
         let in_place = self.is_root(root) && self.in_place(own);
-        let every = if self.is_root(root) { all.layout(self.rank, self.comm.peers())? } else { Layout::NOTHING };
+        let every = if self.is_root(root) {
+            all.layout(self.rank, self.comm.peers())?
+        } else {
+            Layout::NOTHING
+        };
         let one = match root {
             _ if in_place => Layout::single(every.block(self.comm.rank())),
             Root::Rank(_) => own.layout(self.rank, 1)?,
@@ -76,7 +80,8 @@ pub fn from_root(cx: &Context<'_>, from: Region, to: Region, root: c_int) -> Res
 
 pub fn one_to_all(cx: &Context<'_>, from: Region, to: Region) -> Result<Described> {
     let (all, in_place) = (to.layout(cx.rank, cx.comm.peers())?, cx.in_place(from));
-    let own = if in_place { Layout::single(all.block(cx.comm.rank())) } else { from.layout(cx.rank, 1)? };
+    let own =
+        if in_place { Layout::single(all.block(cx.comm.rank())) } else { from.layout(cx.rank, 1)? };
     let timed = Collective { in_place, ..cx.timed(&own, &all) };
     Ok((timed, Some(Flow::new(own, Some((Need::All(cx.comm.peer_seats()), all))))))
 }
@@ -91,7 +96,11 @@ pub fn one_to_each(cx: &Context<'_>, from: Region, to: Region) -> Result<Describ
 
 pub fn among_neighbours(cx: &Context<'_>, from: Region, to: Region) -> Result<Described> {
     use CollectiveKind::{NeighborAllgather, NeighborAllgatherv};
-    let topology = cx.comm.topology.get().ok_or_else(|| error!(MPI_ERR_TOPOLOGY, "the communicator has no topology"))?;
+    let topology = cx
+        .comm
+        .topology
+        .get()
+        .ok_or_else(|| error!(MPI_ERR_TOPOLOGY, "the communicator has no topology"))?;
     let [sources, targets] = topology.neighbours(cx.comm.rank());
     let present = |region: Region, side: &Adjacent| -> Result<Layout> {
         Ok(region.layout(cx.rank, side.blocks)?.select(side.ranks.iter().map(|&(block, _)| block)))
@@ -101,13 +110,16 @@ pub fn among_neighbours(cx: &Context<'_>, from: Region, to: Region) -> Result<De
     if matches!(cx.kind, NeighborAllgather | NeighborAllgatherv) {
         give = from.layout(cx.rank, u32::from(targets.blocks > 0))?;
         addressees = Vec::new();
-        need = Need::Several(sources.ranks.iter().map(|&(_, from)| Pick { seat: from.0, block: 0 }).collect());
+        need = Need::Several(
+            sources.ranks.iter().map(|&(_, from)| Pick { seat: from.0, block: 0 }).collect(),
+        );
     } else {
         give = present(from, &targets)?;
         addressees = targets.ranks.iter().map(|(_, to)| to.0).collect();
         need = Need::MailFrom(cx.comm.rank(), nth_from_each(&sources));
     }
-    let [sources, targets] = [sources, targets].map(|side| side.ranks.iter().map(|it| it.1).collect());
+    let [sources, targets] =
+        [sources, targets].map(|side| side.ranks.iter().map(|it| it.1).collect());
     let neighbours = Some(Arc::new(Neighbours { sources, targets }));
     let mut timed = Collective { neighbours, ..cx.timed(&give, &take) };
     for (region, sizes) in [(from, &mut timed.send), (to, &mut timed.receive)] {

@@ -45,7 +45,8 @@ impl Operands {
 
     pub fn in_equal_blocks(self, cx: &Context<'_>, count: i64) -> Result<Described> {
         natural(count, MPI_ERR_COUNT, "the count")?;
-        let [before, total] = [cx.comm.rank(), cx.comm.size()].map(|n| count.saturating_mul(n.into()));
+        let [before, total] =
+            [cx.comm.rank(), cx.comm.size()].map(|n| count.saturating_mul(n.into()));
         self.scattered(cx, [before, count, total], |item| Sizes::Same(item * count as u64))
     }
 
@@ -66,7 +67,8 @@ impl Operands {
         sizes: impl FnOnce(Bytes) -> Sizes,
     ) -> Result<Described> {
         let item = cx.rank.datatype(self.ty)?.size();
-        let [start, end] = [before, before.saturating_add(own)].map(|n| item.saturating_mul(n as usize));
+        let [start, end] =
+            [before, before.saturating_add(own)].map(|n| item.saturating_mul(n as usize));
         let take = (own > 0).then(|| (Need::Reduction(cx.comm.peer_seats(), start..end), own));
         let (timed, flow) = self.describe(cx, Some(total), take)?;
         let sizes = sizes(Bytes(item as u64));
@@ -74,11 +76,17 @@ impl Operands {
     }
 
     /// With the counts that the caller gives and takes, if it does.
-    fn describe(self, cx: &Context<'_>, give: Option<i64>, take: Option<(Need, i64)>) -> Result<Described> {
+    fn describe(
+        self,
+        cx: &Context<'_>,
+        give: Option<i64>,
+        take: Option<(Need, i64)>,
+    ) -> Result<Described> {
         let Self { from, to, ty, op } = self;
         let layout = |address, count| Region::Uniform(address, count, ty).layout(cx.rank, 1);
         let in_place = give.is_some() && from.is_in_place() && !cx.comm.is_inter();
-        let give = give.map_or(Ok(Layout::NOTHING), |count| layout(if in_place { to } else { from }, count))?;
+        let give = give
+            .map_or(Ok(Layout::NOTHING), |count| layout(if in_place { to } else { from }, count))?;
         let result = take.as_ref().map_or(Ok(Layout::NOTHING), |(_, count)| layout(to, *count))?;
         let overlaps = from == to && to != Pointer::NULL && give.has_data() && result.has_data();
         ensure!(!overlaps, MPI_ERR_BUFFER, "both buffers are the same; that needs MPI_IN_PLACE");
@@ -86,7 +94,8 @@ impl Operands {
         let suits = operator.reduces(&cx.rank.datatype(ty)?);
         ensure!(suits, MPI_ERR_OP, "a reduction cannot apply this operator to this datatype");
         let vector = if give.len() > 0 { &give } else { &result };
-        let timed = Collective { operator: Some(operator.timed()), in_place, ..cx.timed(vector, vector) };
+        let timed =
+            Collective { operator: Some(operator.timed()), in_place, ..cx.timed(vector, vector) };
         let flow = Flow::new(give, take.map(|(need, _)| (need, result)));
         Ok((timed, Some(Flow { operator: Some(operator), ..flow })))
     }

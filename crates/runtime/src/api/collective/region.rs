@@ -18,7 +18,8 @@ pub enum Region {
 
 impl Region {
     pub fn address(self) -> Pointer {
-        let (Self::Uniform(address, ..) | Self::Varied(address, ..) | Self::Typed(address, ..)) = self;
+        let (Self::Uniform(address, ..) | Self::Varied(address, ..) | Self::Typed(address, ..)) =
+            self;
         address
     }
 
@@ -41,10 +42,18 @@ impl Region {
             Self::Typed(address, counts, displacements, datatypes) => {
                 let block = |((count, offset), &datatype)| match count {
                     0 => Ok(Buffer::EMPTY),
-                    _ => rank.buffer(Pointer(address.0.wrapping_offset(offset as isize)), count, datatype),
+                    _ => rank.buffer(
+                        Pointer(address.0.wrapping_offset(offset as isize)),
+                        count,
+                        datatype,
+                    ),
                 };
                 let places = counts.read(length)?.zip(displacements.read(length)?);
-                places.zip(datatypes.read(length)?).map(block).collect::<Result<_>>().map(Layout::Separate)
+                places
+                    .zip(datatypes.read(length)?)
+                    .map(block)
+                    .collect::<Result<_>>()
+                    .map(Layout::Separate)
             }
         }
     }
