@@ -9,7 +9,7 @@ use crate::radical::too_many_hosts;
 use crate::text::excerpt;
 use crate::units;
 
-const CORES: u32 = 32;
+pub(crate) const CORES: u32 = 32;
 /// Ports that a switch below the top has for the level under it. One at the top has twice as many.
 const DOWN_PORTS: u32 = 32;
 const HOSTS_PER_ROUTER: u32 = 4;
@@ -73,8 +73,8 @@ pub(crate) fn one_line(line: &str) -> Result<String> {
 }
 
 /// A fat tree with no bottleneck, filled up to whole switches.
-pub(crate) fn built_in(ranks: u32) -> String {
-    let needed = ranks.max(1).div_ceil(CORES);
+pub(crate) fn built_in(hosts: u32) -> String {
+    let needed = hosts.max(1);
     let block = match needed {
         _ if needed <= 2 * DOWN_PORTS => 1,
         _ if needed <= 2 * DOWN_PORTS * DOWN_PORTS => DOWN_PORTS,

@@ -18,6 +18,8 @@ pub enum Placement {
     ByCore,
     /// One rank a host, sorted by name as bytes: what `smpirun` does.
     ByName,
+    /// This many ranks on each host, in natural order.
+    InBlocks(u32),
     Hostfile(Hostfile),
 }
 
@@ -27,6 +29,7 @@ impl Placement {
         match self {
             Self::ByCore => platform.core_count(),
             Self::ByName => platform.host_count() as u64,
+            Self::InBlocks(block) => platform.host_count() as u64 * u64::from(*block),
             Self::Hostfile(file) => file.0.iter().map(|&(_, slots)| u64::from(slots)).sum(),
         }
     }
@@ -39,6 +42,9 @@ impl Placement {
                 fill(hosts.map(|host| (host, platform.host(host).cores)), ranks)
             }
             Self::ByName => fill(sorted(platform, String::into_bytes).map(|host| (host, 1)), ranks),
+            Self::InBlocks(block) => {
+                fill(sorted(platform, natural_key).map(|host| (host, *block)), ranks)
+            }
             Self::Hostfile(file) => fill(file.0.iter().copied(), ranks),
         }
     }

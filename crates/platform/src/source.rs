@@ -35,7 +35,12 @@ impl Source {
 
     /// The default cluster, with a core for each rank.
     pub fn built_in(ranks: u32) -> Self {
-        Self { xml: generate::built_in(ranks), path: "built-in".into(), generated: true }
+        Self::built_in_hosts(ranks.div_ceil(generate::CORES))
+    }
+
+    /// The default cluster, with at least this many hosts.
+    pub fn built_in_hosts(hosts: u32) -> Self {
+        Self { xml: generate::built_in(hosts), path: "built-in".into(), generated: true }
     }
 
     pub fn xml(&self) -> &str {

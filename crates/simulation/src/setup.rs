@@ -28,8 +28,8 @@ impl Setup {
     pub fn load(job: &Job) -> Result<Self> {
         let source = match (&job.platform, &job.order) {
             (Some(platform), _) => Source::open(platform)?,
-            (None, Order::ByName) => Source::built_in(job.ranks),
-            (None, Order::InBlocks(block)) => Source::built_in(job.ranks.div_ceil(*block)),
+            (None, Order::ByName) => Source::built_in_hosts(job.ranks),
+            (None, Order::InBlocks(block)) => Source::built_in_hosts(job.ranks.div_ceil(*block)),
             (None, _) => Source::built_in(job.ranks),
         };
         let mut platform = source.load()?;
@@ -37,14 +37,10 @@ impl Setup {
             Settings::resolve(job.library, platform.config(), source.is_generated(), &job.cfg)?;
         platform.set_loopback(settings.loopback.0, settings.loopback.1);
         job.changes.parse()?.into_iter().try_for_each(|change| platform.adjust(change))?;
-        if platform.host_count() == 0 {
-            let error = Diagnostic::at(Location::file(source.name()), "this platform has no host");
-            return Err(error.help("declare a <host> or a <cluster> for the ranks to run on"));
-        }
         let placement = match &job.order {
             Order::ByCore => Placement::ByCore,
             Order::ByName => Placement::ByName,
-            Order::InBlocks(_) => Placement::ByName,
+            Order::InBlocks(block) => Placement::InBlocks(*block),
             Order::Hostfile(path) => Placement::Hostfile(Hostfile::read(path, &platform)?),
         };
         Ok(Self { source, platform, placement, settings })
@@ -66,8 +62,8 @@ impl Setup {
     /// The files that the job reads, a trace aside.
     pub fn inputs(&self, job: &Job) -> Vec<PathBuf> {
         let files = job.cluster_files().map(Path::to_path_buf);
-        let named = job.inputs.iter().chain(&self.settings.inputs).cloned();
-        files.chain(named).collect()
+        let named = job.inputs.iter().chain(&self.settings.inputs);
+        files.chain(named.chain(self.platform.profile_files()).cloned()).collect()
     }
 
     /// The job's outputs, with the one that SimGrid's `tracing` keys ask for.
