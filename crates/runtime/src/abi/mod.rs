@@ -8,6 +8,7 @@ mod arrays;
 mod attribute;
 mod callbacks;
 mod counts;
+pub mod entry;
 mod handles;
 mod status;
 mod text;

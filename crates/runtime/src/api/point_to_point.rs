@@ -39,7 +39,7 @@ impl Outgoing {
     #[inline]
     fn pack(&self, rank: &Rank, mode: SendMode, comm: &Comm) -> Result<Send> {
         let buffered = mode == SendMode::Buffered;
-        let ticket = self.to.map_or(Ok(NO_PAYLOAD), |_| pack(rank, &self.buffer, buffered))?;
+        let ticket = self.to.map_or(Ok(NO_PAYLOAD), |_| post(rank, &self.buffer, buffered))?;
         Ok(self.describe(mode, comm, ticket))
     }
 
@@ -51,7 +51,7 @@ impl Outgoing {
 
 /// The data waits in the engine, so the attached buffer need only have room for one message.
 #[inline]
-pub(super) fn pack(rank: &Rank, buffer: &Buffer, buffered: bool) -> Result<Ticket> {
+pub(super) fn post(rank: &Rank, buffer: &Buffer, buffered: bool) -> Result<Ticket> {
     if buffered {
         let (size, room) =
             (buffer.size(), rank.extras().attached.get().map_or(0, |(_, room)| room));

@@ -8,7 +8,7 @@ use mpirage_mpi::{Call, Completion, Expect, Start, Started};
 
 use super::arguments::natural;
 use super::partitioned::mark_ready;
-use super::point_to_point::pack;
+use super::point_to_point::post;
 use crate::abi::*;
 use crate::objects::{Generalised, Progress, Request, Stage, Work, id_of};
 use crate::rank::{Error, Rank, Result, ensure, error};
@@ -246,7 +246,7 @@ fn activate(rank: &Rank, request: &mut Request) -> Result<mpirage_mpi::Ticket> {
     ensure!(!request.is_active(), MPI_ERR_REQUEST, "the request is active already");
     let mut ticket = NO_PAYLOAD;
     match &mut request.work {
-        Work::Send { buffer, buffered } => ticket = pack(rank, buffer, *buffered)?,
+        Work::Send { buffer, buffered } => ticket = post(rank, buffer, *buffered)?,
         Work::Collective(Some(plan)) => plan.give(rank),
         Work::Partitioned(work) => {
             work.ready.fill(false);

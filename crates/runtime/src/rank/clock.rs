@@ -98,7 +98,7 @@ impl Clock {
 
     #[inline]
     fn read(&self) -> Seconds {
-        let mut now = self.now.get() + self.rules().clock_cost * self.readings.get().into();
+        let mut now = self.now.get() + self.rules().clock_cost * f64::from(self.readings.get());
         if self.serial.get() > Seconds::ZERO {
             now += Seconds(self.flops(self.serial.get()).0 / self.speed.get().0);
         }
