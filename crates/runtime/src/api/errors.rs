@@ -42,6 +42,18 @@ errhandler_functions!(
     session_call_errhandler as "MPI_Session_call_errhandler"
 );
 
+errhandler_functions!(
+    Window, Rank::window_header, WinHandle:
+    win_create_errhandler, win_set_errhandler, win_get_errhandler,
+    win_call_errhandler as "MPI_Win_call_errhandler"
+);
+
+errhandler_functions!(
+    File, Rank::file_header, FileHandle:
+    file_create_errhandler, file_set_errhandler, file_get_errhandler,
+    file_call_errhandler as "MPI_File_call_errhandler"
+);
+
 pub fn errhandler_free(rank: &Rank, errhandler: Out<ErrhandlerHandle>) -> Result {
     rank.free_errhandler(errhandler.get())?;
     errhandler.set(MPI_ERRHANDLER_NULL);

@@ -7,14 +7,14 @@ use crate::operator::{Operator, UserOperator};
 use crate::rank::{Rank, Result, ensure, error};
 
 pub type Operators = Table<UserOperator>;
-kind!(UserOperator: "operator", MPI_OP_NULL, MPI_ERR_OP);
+kind!(UserOperator: "operator", OpHandle, MPI_ERR_OP);
 
 impl Rank {
     #[inline]
     pub fn operator(&self, handle: OpHandle) -> Result<Operator> {
         match Operator::predefined(handle.0) {
             Some(operator) => Ok(operator),
-            None => self.data.operators().get(handle.0).map(Operator::User),
+            None => self.data.operators().get(handle).map(Operator::User),
         }
     }
 
@@ -38,7 +38,7 @@ pub fn op_create(
     operator: Out<OpHandle>,
 ) -> Result {
     ensure!(function.address != Pointer::NULL, MPI_ERR_ARG, "the function is null");
-    operator.set(OpHandle(rank.data.operators().insert(UserOperator { function, commutative })?));
+    operator.set(rank.data.operators().insert(UserOperator { function, commutative })?);
     Ok(())
 }
 
@@ -46,7 +46,7 @@ pub fn op_free(rank: &Rank, operator: Out<OpHandle>) -> Result {
     if let Operator::Builtin(builtin) = rank.operator(operator.get())? {
         return Err(error!(MPI_ERR_OP, "{} is predefined: it cannot be freed", builtin.name()));
     }
-    rank.data.operators().remove(operator.get().0)?;
+    rank.data.operators().remove(operator.get())?;
     operator.set(MPI_OP_NULL);
     Ok(())
 }

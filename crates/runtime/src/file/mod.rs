@@ -65,18 +65,14 @@ pub enum Progress {
     Ordered(Buffer),
 }
 
-kind!(File: "file", MPI_FILE_NULL, MPI_ERR_FILE);
+kind!(File: "file", FileHandle, MPI_ERR_FILE);
 
 impl Rank {
-    /// Looks a file up, and makes its handler take this call's errors.
     pub fn file(&self, handle: FileHandle) -> Result<Rc<File>> {
-        let Files { all, default } = self.data.files();
-        let file = all.get(handle.0);
-        self.concerns(file.as_ref().map_or(default, |file| &file.header));
-        file
+        self.data.files().all.get(handle)
     }
 
-    /// Likewise for what holds a file's error handler. `MPI_FILE_NULL` has one too.
+    /// What holds a file's error handler. `MPI_FILE_NULL` has one too.
     pub fn file_header(&self, handle: FileHandle) -> Result<Rc<Header>> {
         match self.file(handle) {
             Err(_) if handle == MPI_FILE_NULL => Ok(self.data.files().default.clone()),

@@ -81,7 +81,7 @@ impl File {
             rank.order(Order::Forget(self.comm.members.context));
             if self.mode.has(MPI_MODE_DELETE_ON_CLOSE) { Self::delete(self.path()) } else { Ok(()) }
         });
-        rank.data.files().all.remove(self.header.handle.get())?;
+        rank.data.files().all.remove(self.header.handle.get().into())?;
         rank.forget(&self.comm).and(closed)
     }
 

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::{ObjectKind, Table, kind};
+use super::{Header, ObjectKind, Table, kind};
 use crate::abi::*;
 use crate::rank::{Error, Rank, Result, ensure};
 
@@ -55,6 +55,11 @@ impl Rank {
         let make =
             |KeyvalHandle(handle)| Rc::new(Keyval { handle, kind, copy, delete, state, freed });
         Ok(self.extras().keyvals.insert_with(make)?.0)
+    }
+
+    /// The attributes of the object that has this header.
+    pub fn holder<'a>(&'a self, kind: ObjectKind, header: &'a Header) -> Holder<'a> {
+        Holder { rank: self, kind, handle: header.handle.get(), attributes: &header.attributes }
     }
 
     /// The key stays valid while an attribute has it.

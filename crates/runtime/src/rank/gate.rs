@@ -8,7 +8,7 @@ use mpirage_live::Command;
 use mpirage_mpi::Call;
 
 use super::{Error, Phase, Rank, Result, error};
-use crate::abi::{Entry, MPI_ERR_OTHER, MPI_SUCCESS, Object};
+use crate::abi::{Entry, MPI_ERR_OTHER, MPI_FILE_NULL, MPI_SUCCESS, Object};
 use crate::hosting::{self, Inside};
 use crate::objects::{Errhandler, Header, describe_class};
 
@@ -100,7 +100,8 @@ impl Rank {
             Object::None => None,
             Object::Comm(comm) => Some(self.comm(comm).ok()?.header.clone()),
             Object::Session(session) => self.session(session).ok(),
-            Object::Win(_) | Object::File(_) => self.data.header(entry.object),
+            Object::Win(win) => self.window_header(win).ok(),
+            Object::File(file) => self.file_header(file).or(self.file_header(MPI_FILE_NULL)).ok(),
         });
         self.invoke_handler(&object.unwrap_or_else(|| self.default_object()), entry.function, error)
     }

@@ -81,7 +81,7 @@ impl Storage {
     fn shared(rank: &Rank, comm: &Comm, directory: &Blocks) -> Result<Self> {
         let (mut starts, mut size) = (Vec::new(), 0_usize);
         for part in directory.iter().map(Part::decode) {
-            let near = part.host == rank.host();
+            let near = part.host == rank.clock.rules().host;
             ensure!(near, MPI_ERR_RMA_SHARED, "the ranks are on several hosts: {SPLIT_FIRST}");
             starts.push(size);
             size = size.saturating_add(part.size as usize);
@@ -128,7 +128,7 @@ impl Window {
         };
         let memory = Rc::new(memory);
         let exposed_as = windows.exposed.insert(memory.clone())?;
-        let part = Part { size, unit, exposed_as, private, host: rank.host() };
+        let part = Part { size, unit, exposed_as: exposed_as.0, private, host: rank.clock.rules().host };
         let part = postcard::to_stdvec(&part).expect("a part is plain data");
         let (constructor, constant) = flavour.constructor_and_constant();
         let construct = || rank.construct(constructor, parent, Members::Same, Launch::Blocking);
@@ -144,7 +144,7 @@ impl Window {
         }
         let window = Rc::new(Self {
             header: Header::new(windows.all.next_handle()?, Errhandler::Fatal),
-            id: WindowId { owner: rank.id(), handle: exposed_as },
+            id: WindowId { owner: rank.id(), handle: exposed_as.0 },
             description: [
                 Attribute::Pointer(Pointer(base)),
                 Attribute::address(size),

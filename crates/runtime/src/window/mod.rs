@@ -52,21 +52,22 @@ pub struct Window {
     awaited: RefCell<VecDeque<Buffer>>,
 }
 
-kind!(Window: "window", MPI_WIN_NULL, MPI_ERR_WIN);
+kind!(Window: "window", WinHandle, MPI_ERR_WIN);
 
 impl Rank {
-    /// Looks a window up, and makes its handler take this call's errors.
     #[inline]
     pub fn window(&self, handle: WinHandle) -> Result<Rc<Window>> {
-        let window = self.data.windows().all.get(handle.0)?;
-        self.concerns(&window.header);
-        Ok(window)
+        self.data.windows().all.get(handle)
+    }
+
+    pub fn window_header(&self, handle: WinHandle) -> Result<Rc<Header>> {
+        Ok(self.window(handle)?.header.clone())
     }
 }
 
 /// Serves other ranks' accesses.
 pub fn run_errand(rank: &Rank, Errand { window, waiting, last }: Errand) -> Option<Report> {
-    let Ok(memory) = rank.data.windows().exposed.get(window.handle) else {
+    let Ok(memory) = rank.data.windows().exposed.get(window.handle.into()) else {
         return Some(Report::Refused);
     };
     memory.serve_all(&waiting);
@@ -109,8 +110,8 @@ impl Window {
             rank.order(Order::Forget(self.comm.members.context));
         }
         let settled = self.settle(rank);
-        windows.exposed.remove(self.id.handle)?;
-        windows.all.remove(self.header.handle.get())?;
+        windows.exposed.remove(self.id.handle.into())?;
+        windows.all.remove(self.header.handle.get().into())?;
         rank.forget(&self.comm).and(settled)
     }
 

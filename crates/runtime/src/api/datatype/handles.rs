@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::abi::*;
 use crate::datatype::{Buffer, Datatype, Derived, Predefined, Recipe, Width};
-use crate::objects::{Errhandler, Header, Holder, ObjectKind, Table, kind};
+use crate::objects::{Errhandler, Header, Holder, ObjectKind, Table, get_name, kind, set_name};
 use crate::rank::{Rank, Result, ensure, error};
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ struct Held {
     references: u64,
 }
 
-kind!(Held: "datatype", MPI_DATATYPE_NULL, MPI_ERR_TYPE);
+kind!(Held: "datatype", DatatypeHandle, MPI_ERR_TYPE);
 
 impl Rank {
     #[inline]
@@ -35,7 +35,7 @@ impl Rank {
     }
 
     fn derived_datatype(&self, handle: DatatypeHandle) -> Result<Datatype> {
-        Ok(Datatype::Derived(self.data.datatypes().derived.borrow(handle.0)?.derived.clone()))
+        Ok(Datatype::Derived(self.data.datatypes().derived.borrow(handle)?.derived.clone()))
     }
 
     #[inline]
@@ -72,12 +72,12 @@ impl Rank {
     pub fn datatype_handle(&self, datatype: &Datatype) -> Result<DatatypeHandle> {
         if let Datatype::Derived(derived) = datatype {
             let table = &self.data.datatypes().derived;
-            let held = table.borrow(datatype.handle()).ok();
+            let held = table.borrow(datatype.handle().into()).ok();
             match held.filter(|held| Rc::ptr_eq(&held.derived, derived)) {
                 Some(mut held) => held.references += 1,
                 None => {
                     let held = Held { derived: derived.clone(), references: 1 };
-                    derived.set_handle(table.insert(held)?);
+                    derived.set_handle(table.insert(held)?.0);
                 }
             }
         }
@@ -146,13 +146,21 @@ pub fn type_free(rank: &Rank, datatype: Out<DatatypeHandle>) -> Result {
     if let Some(predefined) = rank.datatype(handle)?.as_predefined() {
         return Err(error!(MPI_ERR_TYPE, "{} is predefined: it cannot be freed", predefined.name()));
     }
-    if derived.borrow(handle.0)?.references > 1 {
-        derived.borrow(handle.0)?.references -= 1;
+    if derived.borrow(handle)?.references > 1 {
+        derived.borrow(handle)?.references -= 1;
     } else {
         rank.with_type_attributes(handle, |attributes| attributes.delete_all())?;
         headers.borrow_mut().remove(&handle.0);
-        derived.remove(handle.0)?;
+        derived.remove(handle)?;
     }
     datatype.set(MPI_DATATYPE_NULL);
     Ok(())
+}
+
+pub fn type_set_name(rank: &Rank, datatype: DatatypeHandle, name: Text) -> Result {
+    set_name(&rank.type_header(datatype)?.name, name)
+}
+
+pub fn type_get_name(rank: &Rank, datatype: DatatypeHandle, name: OutText, length: Out<c_int>) -> Result {
+    get_name(&rank.type_header(datatype)?.name, "", name, length)
 }

@@ -50,7 +50,6 @@ pub fn file_open(
     info: InfoHandle,
     handle: Out<FileHandle>,
 ) -> Result {
-    rank.file_header(MPI_FILE_NULL)?;
     handle.set(MPI_FILE_NULL);
     let (comm, hints) = (rank.comm(comm)?, rank.hints(info)?);
     comm.require_intra()?;
@@ -67,7 +66,6 @@ pub fn file_close(rank: &Rank, handle: Out<FileHandle>) -> Result {
 }
 
 pub fn file_delete(rank: &Rank, name: Text, info: InfoHandle) -> Result {
-    rank.file_header(MPI_FILE_NULL)?;
     rank.hints(info)?;
     File::delete(path_of(name)?)
 }

@@ -1,7 +1,7 @@
 //! Making, describing and freeing windows.
 
 use crate::abi::*;
-use crate::objects::{Info, ObjectKind};
+use crate::objects::{Info, ObjectKind, get_name, set_name};
 use crate::rank::{Rank, Result, ensure};
 use crate::window::{Flavour, Window};
 
@@ -116,6 +116,14 @@ pub fn win_shared_query(
 
 pub fn win_get_group(rank: &Rank, win: WinHandle, group: Out<GroupHandle>) -> Result {
     rank.group_handle(rank.window(win)?.comm.members.local.clone()).map(|it| group.set(it))
+}
+
+pub fn win_set_name(rank: &Rank, win: WinHandle, name: Text) -> Result {
+    set_name(&rank.window(win)?.header.name, name)
+}
+
+pub fn win_get_name(rank: &Rank, win: WinHandle, name: OutText, length: Out<c_int>) -> Result {
+    get_name(&rank.window(win)?.header.name, "", name, length)
 }
 
 pub fn win_set_info(rank: &Rank, win: WinHandle, info: InfoHandle) -> Result {
