@@ -17,6 +17,8 @@ mod outcome;
 mod overhead;
 mod perform;
 mod rank;
+#[cfg(test)]
+mod testing;
 mod totals;
 mod world;
 

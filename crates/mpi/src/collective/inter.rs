@@ -5,11 +5,11 @@
 
 use mpirage_base::Bytes;
 
-use super::Team;
-use super::algorithm::{Algorithm, Args, always};
+use super::algorithm::{Algorithm, always};
+use super::{Args, Team};
 use crate::{CollectiveKind, Root, Sizes};
 
-pub(super) static THROUGH_LEADERS: Algorithm = Algorithm {
+pub(super) const THROUGH_LEADERS: &Algorithm = &Algorithm {
     names: &["intercommunicator"],
     description: "",
     run: |team, args| Box::pin(run(team, args)),

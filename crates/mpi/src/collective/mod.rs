@@ -5,25 +5,31 @@
 //! both the chains and the bytes that they carry.
 
 mod algorithm;
+mod args;
+#[cfg(test)]
+mod dataflow;
 mod inter;
 mod layout;
+mod pattern;
 mod rules;
 mod selection;
 mod team;
 
-use algorithm::{Algorithm, Args};
+use algorithm::Algorithm;
+use args::Args;
 pub(crate) use layout::Layouts;
 use mpirage_base::Bytes;
 pub use selection::{Listing, Selection, catalogue};
 pub(crate) use team::Team;
 
+use crate::core::Handle;
 use crate::{Collective, CollectiveKind};
 
 /// Runs a user's call, and counts its algorithm for the summary.
 pub(crate) async fn run(team: &Team<'_>, call: &Collective, blocking: bool) {
     let args = Args::of(call, blocking);
     let algorithm =
-        if team.second.is_empty() { team.choose(&args) } else { &inter::THROUGH_LEADERS };
+        if team.second.is_empty() { team.choose(&args) } else { inter::THROUGH_LEADERS };
     if team.me() == 0 {
         let algorithms = &mut team.strand.state().totals.algorithms;
         *algorithms.entry((call.kind.name(), algorithm.name())).or_default() += 1;
@@ -40,6 +46,21 @@ impl Team<'_> {
     /// Runs whatever algorithm the model has for `args`.
     async fn run(&self, args: &Args) {
         (self.choose(args).run)(self, args).await;
+    }
+
+    /// Runs steps one after another as non-blocking collectives, beside the caller.
+    fn start<const N: usize>(&self, steps: [Args; N]) -> Handle {
+        let roster = self.roster.clone();
+        self.strand.in_background("a step of a collective", async move |strand| {
+            let team = Team { strand, roster };
+            for step in steps {
+                team.run(&Args { blocking: false, ..step }).await;
+            }
+        })
+    }
+
+    async fn join(&self, started: Option<Handle>) {
+        self.strand.finish(started.as_slice()).await;
     }
 
     pub async fn barrier(&self) {

@@ -3,8 +3,8 @@
 use mpirage_base::{Diagnostic, Result};
 use serde::{Deserialize, Serialize};
 
-use super::algorithm::{self, Algorithm, Args};
-use super::{Team, rules};
+use super::algorithm::{self, Algorithm};
+use super::{Args, Team, rules};
 use crate::{CollectiveKind, Library};
 
 const RULES: [(&str, Library); 4] = [

@@ -1,44 +1,64 @@
 //! The ranks that run a schedule together, and the messages that it is made of.
 
+use std::ops::{Deref, Range};
+
 use mpirage_base::Bytes;
 use smallvec::SmallVec;
 
 use crate::core::{Channel, Flags, Handle, Key, Letter, Manner, Strand, Traffic};
 use crate::{CommRank, Communicator, Group, WorldRank};
 
-/// Members are numbered from 0. Those of an intercommunicator's second side follow its first.
 pub(crate) struct Team<'a> {
     pub(super) strand: &'a Strand,
+    pub(super) roster: Roster,
+}
+
+/// Members are numbered from 0. Those of an intercommunicator's second side follow its first.
+#[derive(Clone)]
+pub(crate) struct Roster {
     pub(super) first: Group,
     pub(super) second: Group,
+    /// It is one level of a node-aware algorithm, and so has no levels itself.
+    pub(super) is_level: bool,
     me: u32,
     channel: Channel,
     tag: u32,
+}
+
+impl Deref for Team<'_> {
+    type Target = Roster;
+
+    #[inline]
+    fn deref(&self) -> &Roster {
+        &self.roster
+    }
 }
 
 impl<'a> Team<'a> {
     /// `tag` keeps this call's messages apart from those of others on the communicator.
     pub fn new(strand: &'a Strand, comm: &Communicator, tag: u32) -> Self {
         let (local, remote) = (comm.local.clone(), comm.remote.clone().unwrap_or(Group::EMPTY));
-        let (first, second, me) = if comm.is_first_side() {
-            (local, remote, comm.rank.0)
+        let (me, first, second) = if comm.is_first_side() {
+            (comm.rank.0, local, remote)
         } else {
-            let before = remote.len();
-            (remote, local, before + comm.rank.0)
+            (remote.len() + comm.rank.0, remote, local)
         };
-        Self {
-            strand,
-            first,
-            second,
-            me,
-            channel: Channel::new(comm.context, Traffic::Collective),
-            tag,
-        }
+        let channel = Channel::new(comm.context, Traffic::Collective);
+        Self { strand, roster: Roster { first, second, is_level: false, me, channel, tag } }
     }
 
     /// Some of the members, among whom this one has number `me`.
     pub(super) fn within(&self, members: Group, me: u32) -> Self {
-        Self { first: members, second: Group::EMPTY, me, ..*self }
+        Self {
+            strand: self.strand,
+            roster: Roster { first: members, second: Group::EMPTY, me, ..self.roster },
+        }
+    }
+
+    pub(super) fn level(&self, members: Group, me: u32) -> Self {
+        let mut team = self.within(members, me);
+        team.roster.is_level = true;
+        team
     }
 
     #[inline]
@@ -61,6 +81,21 @@ impl<'a> Team<'a> {
     #[inline]
     pub(super) fn behind(&self, steps: u32) -> u32 {
         self.ahead(self.size() - steps)
+    }
+
+    /// How many steps after `root` a member is.
+    pub(super) fn distance(&self, root: u32, member: u32) -> u32 {
+        (member + self.size() - root) % self.size()
+    }
+
+    /// The distances from `root` of the members under one in a binomial tree, itself included.
+    pub(super) fn binomial_subtree(&self, root: u32, member: u32) -> Range<u32> {
+        let first = self.distance(root, member);
+        first..if first == 0 {
+            self.size()
+        } else {
+            self.size().min(first + (1 << first.trailing_zeros()))
+        }
     }
 
     /// Ascending.
@@ -110,6 +145,15 @@ impl<'a> Team<'a> {
         self.strand.finish(&[sent, self.post_receive(from)]).await;
     }
 
+    /// One message between two members, unless they are the same. The others do nothing.
+    pub(super) async fn pass(&self, from: u32, to: u32, size: Bytes) {
+        if from != to && self.me == from {
+            self.send(to, size).await;
+        } else if from != to && self.me == to {
+            self.recv(from).await;
+        }
+    }
+
     /// Posts all the receives, then all the sends, and waits for them together.
     pub(super) async fn exchange(
         &self,
@@ -131,7 +175,7 @@ impl<'a> Team<'a> {
     }
 
     pub(super) fn batch(&self) -> Batch<'_> {
-        Batch { team: self, handles: SmallVec::new() }
+        Batch { team: self, handles: SmallVec::new(), finished: 0 }
     }
 }
 
@@ -139,6 +183,8 @@ impl<'a> Team<'a> {
 pub(super) struct Batch<'a> {
     team: &'a Team<'a>,
     handles: SmallVec<[Handle; 4]>,
+    /// How many of the first handles are released.
+    finished: usize,
 }
 
 impl Batch<'_> {
@@ -156,14 +202,20 @@ impl Batch<'_> {
     /// Waits for all. The batch can then be filled again.
     #[inline]
     pub async fn finish(&mut self) {
-        self.team.strand.finish(&self.handles).await;
-        self.handles.clear();
+        self.finish_first(self.handles.len()).await;
     }
 
-    /// Waits for each in turn, which differs only in when receive overheads are paid.
-    pub async fn finish_in_order(&mut self) {
-        for handle in self.handles.drain(..) {
-            self.team.strand.finish(&[handle]).await;
+    /// Waits for the one that was posted first, if any is left.
+    pub async fn finish_oldest(&mut self) {
+        self.finish_first(self.handles.len().min(self.finished + 1)).await;
+    }
+
+    #[inline]
+    async fn finish_first(&mut self, count: usize) {
+        self.team.strand.finish(&self.handles[self.finished..count]).await;
+        self.finished = count;
+        if 2 * count >= self.handles.len() {
+            self.handles.drain(..std::mem::take(&mut self.finished));
         }
     }
 }

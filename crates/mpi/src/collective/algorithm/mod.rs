@@ -3,13 +3,13 @@
 /// Declares a constant for each algorithm, and `ALL`. The doc comment is what users read.
 macro_rules! algorithms {
     ($(#[doc = $description:literal] $constant:ident [$($name:literal),+] $(if $applies:path)? => $run:expr;)*) => {
-        $(pub static $constant: Algorithm = Algorithm {
+        $(pub const $constant: &Algorithm = &Algorithm {
             names: &[$($name),+],
             description: $description,
-            run: |team, args| Box::pin(async move { ($run)(team, args).await }),
-            applies: [$($applies,)? super::always][0],
+            run: |team, args| boxed(team, args, $run),
+            applies: [$($applies,)? always][0],
         };)*
-        pub static ALL: &[&Algorithm] = &[$(&$constant),*];
+        pub const ALL: &[&Algorithm] = &[$($constant),*];
     };
 }
 
@@ -25,13 +25,25 @@ pub mod reduce_scatter;
 pub mod scan;
 pub mod scatter;
 
+/// What every file of schedules needs.
+mod prelude {
+    pub use std::ops::Range;
+
+    pub use mpirage_base::Bytes;
+
+    pub(super) use super::*;
+    pub use crate::CollectiveKind::{self, *};
+    pub use crate::collective::pattern::*;
+}
+
 use std::pin::Pin;
-use std::sync::Arc;
 
-use mpirage_base::Bytes;
+use super::pattern::floor_power;
+use super::{Args, Team};
+use crate::CollectiveKind;
 
-use super::Team;
-use crate::{Collective, CollectiveKind, Element, Neighbours, Operator, Root, Sizes};
+/// The size of the pieces in which Open MPI's hierarchical component overlaps its two levels.
+const HAN_SEGMENT: u64 = 65_536;
 
 type Running<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
 
@@ -50,6 +62,14 @@ impl Algorithm {
     }
 }
 
+/// What real libraries do with a call that has no data.
+pub const NOTHING: &Algorithm = &Algorithm {
+    names: &["nothing to send"],
+    description: "",
+    run: |_, _| Box::pin(async {}),
+    applies: always,
+};
+
 pub fn all(kind: CollectiveKind) -> &'static [&'static Algorithm] {
     use CollectiveKind::*;
     match kind {
@@ -67,70 +87,12 @@ pub fn all(kind: CollectiveKind) -> &'static [&'static Algorithm] {
     }
 }
 
-/// A collective call, as its schedule sees it. Sizes are those of [`Collective`].
-#[derive(Clone)]
-pub struct Args {
-    pub kind: CollectiveKind,
-    pub root: u32,
-    /// The root as it was given, for intercommunicators.
-    pub side_root: Root,
-    pub send: Sizes,
-    pub receive: Sizes,
-    pub element: Element,
-    pub operator: Option<Operator>,
-    pub in_place: bool,
-    pub blocking: bool,
-    pub neighbours: Option<Arc<Neighbours>>,
-}
-
-impl Args {
-    pub fn of(call: &Collective, blocking: bool) -> Self {
-        let Collective {
-            kind, root, send, receive, element, operator, in_place, neighbours, ..
-        } = call.clone();
-        let (side_root, root) = (root, if let Root::Rank(root) = root { root.0 } else { 0 });
-        Self {
-            kind,
-            root,
-            side_root,
-            send,
-            receive,
-            element,
-            operator,
-            in_place,
-            blocking,
-            neighbours,
-        }
-    }
-
-    /// Blocking, in bytes, with root 0.
-    pub fn new(kind: CollectiveKind, size: Bytes) -> Self {
-        Self::of(&Collective::new(kind, crate::CommId::WORLD, size), true)
-    }
-
-    /// A step of this call that is a collective itself, with root 0.
-    pub fn like(&self, kind: CollectiveKind, size: Bytes) -> Self {
-        let Self { element, operator, blocking, .. } = *self;
-        Self { element, operator, blocking, ..Self::new(kind, size) }
-    }
-
-    /// The vector, or the own block.
-    #[inline]
-    pub fn size(&self) -> Bytes {
-        self.send.of(0)
-    }
-
-    pub fn count(&self) -> u64 {
-        self.element.count_in(self.size())
-    }
-
-    pub fn commutes(&self) -> bool {
-        self.operator.is_none_or(Operator::commutes)
-    }
-
-    pub fn is_derived(&self) -> bool {
-        matches!(self.element, Element::Derived(_))
-    }
+fn boxed<'a>(
+    team: &'a Team<'a>,
+    args: &'a Args,
+    run: impl AsyncFnOnce(&'a Team<'a>, &'a Args) + 'a,
+) -> Running<'a> {
+    Box::pin(run(team, args))
 }
 
 pub fn always(_: &Team, _: &Args) -> bool {
@@ -145,12 +107,22 @@ fn power_of_two(team: &Team, _: &Args) -> bool {
     team.size().is_power_of_two()
 }
 
-/// 1, 2, 4 and so on, below `limit`.
-fn doublings(limit: u32) -> impl DoubleEndedIterator<Item = u32> + Clone {
-    (0..limit.next_power_of_two().ilog2()).map(|round| 1 << round)
+fn commutes(_: &Team, args: &Args) -> bool {
+    args.commutes()
 }
 
-/// The largest power of two that is not above `size`.
-pub fn floor_power(size: u32) -> u32 {
-    1 << size.ilog2()
+fn can_be_halved(team: &Team, args: &Args) -> bool {
+    args.commutes() && args.count() >= floor_power(team.size()).into()
+}
+
+fn two_levels(team: &Team, _: &Args) -> bool {
+    team.layout().is_some()
+}
+
+fn commutes_on_two_levels(team: &Team, args: &Args) -> bool {
+    args.commutes() && two_levels(team, args)
+}
+
+fn even_levels(team: &Team, args: &Args) -> bool {
+    args.commutes() && same_sizes(team, args) && team.layout().is_some_and(|layout| layout.is_even)
 }

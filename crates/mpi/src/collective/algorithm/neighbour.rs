@@ -1,6 +1,6 @@
 //! Neighbourhood collectives.
 
-use super::{Algorithm, Args, Team};
+use super::prelude::*;
 
 algorithms! {
     /// All receives and all sends at once.

@@ -1,56 +1,69 @@
 //! Reductions whose result is scattered.
 
-use super::{Algorithm, Args, Team, doublings};
-use crate::CollectiveKind::Reduce;
+use super::prelude::*;
 
 algorithms! {
-    /// A reduce to rank 0, which then sends each rank its block.
-    REDUCE_SCATTERV ["reduce_scatterv"] => reduce_scatterv;
+    /// A reduce to rank 0, which then scatters.
+    REDUCE_SCATTER ["non_overlapping"] => reduce_then_scatter;
     /// Every rank sends every other its block at once.
-    LINEAR ["linear"] => linear;
+    LINEAR ["linear"] => async |team, args| flood(team, |to| args.send.of(to)).await;
     /// One exchange at a time, sending one step further ahead each time.
-    PAIRWISE ["mpich_pair"] => super::alltoall::ring;
+    PAIRWISE ["mpich_pair"] => async |team, args| shift(team, |to| args.send.of(to)).await;
+    /// Each block goes round a ring, and ends at its owner.
+    RING ["ompi_ring"] if commutes => async |team, args| circulate(team, 1, |member| args.send.of(member)).await;
     /// Recursive doubling, sending all but the blocks of the own subtree.
     RECURSIVE_DOUBLING ["mpich_rdb"] => recursive_doubling;
+    /// Recursive halving, furthest partner first.
+    RECURSIVE_HALVING ["ompi_basic_recursivehalving", "recursive_halving"] if commutes => recursive_halving;
+    /// Recursive halving, nearest partner first, on blocks that are reordered beforehand.
+    NONCOMMUTATIVE ["mpich_noncomm"] if is_regular => async |team, args| butterfly(team, args, false).await;
+    /// Recursive halving, nearest partner first; a last exchange puts the blocks in order.
+    BUTTERFLY ["ompi_butterfly"] => async |team, args| butterfly(team, args, true).await;
 }
 
-async fn reduce_scatterv(team: &Team<'_>, args: &Args) {
+pub fn is_regular(team: &Team, args: &Args) -> bool {
+    team.size().is_power_of_two() && args.send.are_even()
+}
+
+async fn reduce_then_scatter(team: &Team<'_>, args: &Args) {
     team.run(&args.like(Reduce, args.send.total(team.size()))).await;
-    super::scatter::linear(team, args).await;
-}
-
-async fn linear(team: &Team<'_>, args: &Args) {
-    let mut batch = team.batch();
-    for peer in team.others() {
-        batch.send(peer, args.send.of(peer)).await;
-        batch.recv(peer);
-    }
-    batch.finish().await;
+    let kind = if args.kind == ReduceScatter { Scatterv } else { Scatter };
+    team.run(&Args { kind, ..args.clone() }).await;
 }
 
 async fn recursive_doubling(team: &Team<'_>, args: &Args) {
-    let (me, size) = (team.me(), team.size());
-    let total = args.send.total(size);
-    for step in doublings(size) {
-        let peer = me ^ step;
-        let outside = |rank: u32| {
-            let first = rank / step * step;
-            total - args.send.sum(first.min(size)..(first + step).min(size))
-        };
-        if peer < size {
-            team.sendrecv(peer, outside(me), peer).await;
-        }
-        let (own_first, peer_first) = (me / step * step, peer / step * step);
-        if peer_first + step > size {
-            let served = size.saturating_sub(own_first + step);
-            for reach in doublings(step).rev() {
-                let (other, edge) = (me ^ reach, me / (2 * reach) * (2 * reach) + served);
-                if me < other && me < edge && edge <= other {
-                    team.send(other, outside(peer)).await;
-                } else if other < me && other < edge && edge <= me {
-                    team.recv(other).await;
-                }
-            }
+    let total = args.send.total(team.size());
+    double(team, 0, |members| total - args.send.sum(members)).await;
+}
+
+async fn recursive_halving(team: &Team<'_>, args: &Args) {
+    let fold = Fold::new(team, None);
+    let seat = fold.enter(args.send.total(team.size())).await;
+    if let Some(seat) = seat {
+        for step in doublings(fold.seats).rev() {
+            let half = |seat: u32| {
+                args.send.sum(fold.members(seat / step * step..seat / step * step + step))
+            };
+            let (peer, theirs) = (fold.holder(seat ^ step), half(seat ^ step));
+            team.exchange(
+                (half(seat).0 > 0).then_some(peer),
+                (theirs.0 > 0).then_some((peer, theirs)),
+            )
+            .await;
         }
     }
+    fold.leave(seat, |member| args.send.of(member)).await;
+}
+
+async fn butterfly(team: &Team<'_>, args: &Args, reorders: bool) {
+    let fold = Fold::new(team, None);
+    let seat = fold.enter(args.send.total(team.size())).await;
+    if let Some(seat) = seat {
+        let blocks = |seats| args.send.sum(fold.members(seats));
+        fold.halve(seat, blocks).await;
+        if reorders && fold.mirrored(seat) != seat {
+            fold.swap(fold.mirrored(seat), blocks(fold.kept(seat, fold.seats))).await;
+        }
+    }
+    fold.leave(seat, |member| args.send.of(member)).await;
 }
