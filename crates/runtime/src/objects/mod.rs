@@ -8,6 +8,7 @@ mod error_codes;
 mod generalised;
 mod info;
 mod layout;
+mod once;
 mod plan;
 mod request;
 mod table;
