@@ -10,6 +10,7 @@ fn main() -> io::Result<()> {
     fs::write(out_dir.join("constants.rs"), rust::rust_constants())?;
     fs::write(out_dir.join("calls.rs"), rust::calls())?;
     fs::write(out_dir.join("c.rs"), rust::c_entry_points())?;
+    fs::write(out_dir.join("fortran.rs"), rust::fortran_entry_points())?;
     println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libmpi.so.12");
     println!("cargo::rerun-if-changed=build.rs");
     Ok(())

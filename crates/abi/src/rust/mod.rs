@@ -5,9 +5,11 @@
 
 mod c;
 mod calls;
+mod fortran;
 
 pub use c::c_entry_points;
 pub use calls::{calls, signature};
+pub use fortran::fortran_entry_points;
 
 use crate::{Sort, constants};
 
