@@ -13,6 +13,8 @@ void smpi_execute_flops(double flops);
 void smpi_execute_flops_benched(double flops);
 void smpi_execute(double seconds);
 void smpi_execute_benched(double seconds);
+unsigned smpi_sleep(unsigned seconds);
+int smpi_usleep(unsigned microseconds);
 #define SMPI_SAMPLE_FLOPS(flops) for (smpi_execute_flops(flops); 0;)
 #define SMPI_SAMPLE_DELAY(seconds) for (smpi_execute(seconds); 0;)
 
@@ -20,20 +22,25 @@ void smpi_execute_benched(double seconds);
 void smpi_bench_begin(void);
 void smpi_bench_end(void);
 
-/* Loops of which a few iterations are measured, and the others are billed at their mean. */
-void mpirage_sample_enter(int global, const char *place, const char *tag, int samples,
+/* Loops of which a few iterations are measured, and the others are billed at their mean. A first
+ * pass only counts the iterations. */
+struct mpirage_loop {
+    long pass, iterations;
+};
+long mpirage_sample_enter(int global, const char *place, const char *tag, int samples,
                           double threshold);
-int mpirage_sample_count(int more);
 int mpirage_sample_next(int more);
+void mpirage_sample_leave(const struct mpirage_loop *loop);
 #define MPIRAGE_TEXT(token) #token
 #define MPIRAGE_PLACE(line) __FILE__ ":" MPIRAGE_TEXT(line)
-#define MPIRAGE_SAMPLE(global, init, condition, step, samples, threshold, tag)          \
-    mpirage_sample_enter(global, MPIRAGE_PLACE(__LINE__), tag, samples, threshold);     \
-    {                                                                                   \
-        for (init; mpirage_sample_count(!!(condition)); step) {                         \
-        }                                                                               \
-    }                                                                                   \
-    for (init; mpirage_sample_next(!!(condition)); step)
+#define MPIRAGE_SAMPLE(global, init, condition, step, samples, threshold, tag)                  \
+    for (struct mpirage_loop mpirage_loop __attribute__((cleanup(mpirage_sample_leave))) =      \
+             {mpirage_sample_enter(global, MPIRAGE_PLACE(__LINE__), tag, samples, threshold), 0}; \
+         mpirage_loop.pass < 2; mpirage_loop.pass++)                                            \
+        for (init; mpirage_loop.pass ? mpirage_sample_next(!!(condition)) : !!(condition); step) \
+            if (!mpirage_loop.pass)                                                             \
+                mpirage_loop.iterations++;                                                      \
+            else
 #define SMPI_SAMPLE_LOCAL(init, condition, step, samples, threshold) \
     MPIRAGE_SAMPLE(0, init, condition, step, samples, threshold, "")
 #define SMPI_SAMPLE_GLOBAL(init, condition, step, samples, threshold) \

@@ -1,0 +1,7 @@
+/* SimGrid's tracing categories. Only `tracing/categorized` would show them, and that is refused. */
+#ifndef MPIRAGE_INSTR_INCLUDED
+#define MPIRAGE_INSTR_INCLUDED
+
+#define TRACE_smpi_set_category(category) ((void)(category))
+
+#endif
