@@ -11,7 +11,11 @@ fn main() -> io::Result<()> {
     fs::write(out_dir.join("calls.rs"), rust::calls())?;
     fs::write(out_dir.join("c.rs"), rust::c_entry_points())?;
     fs::write(out_dir.join("fortran.rs"), rust::fortran_entry_points())?;
-    println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libmpi.so.12");
+    let rule = env::var("DEP_MPIRAGE_ABI_LINK_RULE").expect("mpirage-abi names the file");
+    // The build id names the library in the cache, and the rule tells the binary where it is.
+    for option in ["-soname=libmpi.so.12", "--build-id", &format!("--dependency-file={rule}")] {
+        println!("cargo::rustc-cdylib-link-arg=-Xlinker\ncargo::rustc-cdylib-link-arg={option}");
+    }
     println!("cargo::rerun-if-changed=build.rs");
     Ok(())
 }

@@ -8,7 +8,6 @@ mod abi;
 mod api;
 mod datatype;
 mod file;
-mod fortran;
 mod hosting;
 mod objects;
 mod operator;

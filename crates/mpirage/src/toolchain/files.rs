@@ -6,10 +6,11 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use mpirage_base::{Diagnostic, Result};
+use object::Object;
 
 use super::cache;
 
-static LIBRARY: &[u8] = include_bytes!(env!("MPIRAGE_RUNTIME"));
+static LIBRARY: &[u8] = mpirage_embed::library!();
 const LIBRARY_NAME: &str = "libmpi.so.12";
 /// Links to the one file, so that the loader takes them all for the same library.
 const OTHER_NAMES: [&str; 3] = ["libmpi.so", "libmpich.so.12", "libmpich.so"];
@@ -19,7 +20,16 @@ pub const PROGRAM: u32 = 0o777;
 
 /// The folder that holds `libmpi.so.12` and `libmpich.so.12`.
 pub fn library_folder() -> Result<PathBuf> {
-    cache::folder(concat!("lib-", env!("MPIRAGE_RUNTIME_HASH")), write_library)
+    cache::folder(&format!("lib-{}", cache::key_of(build_id()?)), write_library)
+}
+
+/// The linker's hash of the library, which spares each run from reading all of it.
+fn build_id() -> Result<&'static [u8]> {
+    let library = object::File::parse(LIBRARY).ok();
+    library.and_then(|library| library.build_id().ok()?).ok_or_else(|| {
+        Diagnostic::new("this mpirage was built without its MPI library")
+            .help("build it with its default features")
+    })
 }
 
 pub fn include_folder() -> Result<PathBuf> {
@@ -27,6 +37,7 @@ pub fn include_folder() -> Result<PathBuf> {
 }
 
 pub fn write_library(folder: &Path) -> Result<()> {
+    build_id()?;
     write(&folder.join(LIBRARY_NAME), LIBRARY, PROGRAM)?;
     OTHER_NAMES.iter().try_for_each(|name| {
         let link = folder.join(name);
