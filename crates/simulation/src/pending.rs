@@ -55,26 +55,3 @@ impl Paje {
     }
 }
 pub type Perfetto = Paje;
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    pub dialect: Option<mpirage_engine::FactorTable>,
-    pub derived_size: Option<Bytes>,
-    pub undefined_source: Option<mpirage_engine::FactorTable>,
-    pub skip_compute: bool,
-}
-pub struct Trace;
-impl Trace {
-    pub fn open(_: &Path, _: ReadOptions) -> Result<Self> {
-        missing()
-    }
-    pub fn ranks(&self) -> u32 {
-        1
-    }
-    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        std::iter::empty()
-    }
-    pub fn spawn(&self, _: &World) {}
-    pub fn explain(&self, error: Diagnostic) -> Diagnostic {
-        error
-    }
-}

@@ -3,7 +3,7 @@
 use std::iter;
 use std::path::{self, Path, PathBuf};
 
-use crate::pending::Trace;
+use mpirage_trace::Trace;
 use mpirage_base::{Diagnostic, Location, Result, limits};
 use mpirage_platform::{Adjustment, Hostfile, Placement, Platform, Quantity, Source};
 

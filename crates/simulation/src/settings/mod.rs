@@ -8,11 +8,12 @@ mod values;
 
 use std::path::PathBuf;
 
-use crate::pending::{PajeOptions, ReadOptions};
+use crate::pending::PajeOptions;
 use mpirage_base::{Bandwidth, Diagnostic, Location, Result, Seconds};
 use mpirage_engine::Config;
 use mpirage_mpi::{Library, Model};
 use mpirage_platform::Setting;
+use mpirage_trace::ReadOptions;
 
 use crate::LiveSettings;
 use keys::{Effect, Key};

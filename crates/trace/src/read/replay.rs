@@ -68,6 +68,9 @@ pub fn spawn(trace: Trace, world: &World) {
         places: Places::default(),
         default_type: Cell::new(BasicType::Byte),
     });
+    if let Format::Simgrid(_) = replay.trace.0.format {
+        world.trust_vector_sizes();
+    }
     world.set_sites(replay.clone());
     world.spawn(|rank| play(replay.clone(), rank));
 }
