@@ -29,6 +29,10 @@ int main(int argc, char **argv) {
     MPI_Comm_dup(WORLD, &comm);
     MPI_Barrier(me ? copy : comm); /* freed */
   }
+  CASE("invalid") if (me == 1) {
+    MPI_Request request = 12345;
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* invalid */
+  }
   CASE("aborts") if (me == 1) {
     printf("last words");
     MPI_Abort(WORLD, 7); /* aborts */
@@ -36,19 +40,26 @@ int main(int argc, char **argv) {
   CASE("spawns") if (me == 1)
     MPI_Comm_spawn("x", NULL, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &comm, NULL); /* spawns */
   CASE("deadlocks") MPI_Ssend(data, 1, MPI_INT, 1 - me, 5, WORLD); /* deadlocks */
+  CASE("kinds") {
+    if (me == 0)
+      MPI_Barrier(WORLD); /* kinds */
+    else
+      MPI_Allreduce(data, data + 1, 1, MPI_INT, MPI_SUM, WORLD);
+  }
+  CASE("sizes") MPI_Allreduce(MPI_IN_PLACE, data, 1 + me, MPI_INT, MPI_SUM, WORLD); /* sizes */
   CASE("roots") MPI_Bcast(data, 1, MPI_INT, me, WORLD); /* roots */
   CASE("operators") MPI_Allreduce(data, data + 1, 1, MPI_INT, me ? MPI_MAX : MPI_SUM, WORLD); /* operators */
   CASE("polls") while (me == 1 && !probe()) continue;
-  CASE("polls-and-reads") while (me == 1 && !probe() && MPI_Wtime() < 0.02) continue;
-  CASE("polls-and-sleeps") for (int i = 0; me == 1 && i < 50000 && !probe(); i++) usleep(1);
+  CASE("polls-and-reads") while (me == 1 && !probe() && MPI_Wtime() < 0.005) continue;
+  CASE("polls-and-sleeps") for (int i = 0; me == 1 && i < 20000 && !probe(); i++) usleep(1);
   CASE("polls-and-computes") for (int i = 0; me == 1 && i < 3000 && !probe(); i++)
     for (volatile int work = 0; work < 20000; work++) continue;
   CASE("spins") {
     double start = MPI_Wtime();
     long turns = 0;
-    while (MPI_Wtime() - start < 1)
+    while (MPI_Wtime() - start < 0.1)
       turns++;
-    printf("%ld\n", turns / 1000);
+    printf("%ld thousand\n", (turns + 500) / 1000);
   }
   CASE("forgets") return 0;
   CASE("fails-late") {
