@@ -16,7 +16,7 @@ mod values;
 
 pub use std::ffi::c_int;
 
-pub use arrays::{Array, OutArray};
+pub use arrays::{Array, Marker, OutArray};
 pub use attribute::{Attribute, OutAttribute, State};
 pub use callbacks::*;
 pub use constants::*;

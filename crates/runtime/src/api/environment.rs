@@ -22,8 +22,12 @@ pub fn init(rank: &Rank) -> Result {
 
 pub fn init_thread(rank: &Rank, required: c_int, provided: Out<c_int>) -> Result {
     init(rank)?;
-    rank.thread_level.set(required.clamp(MPI_THREAD_SINGLE, MPI_THREAD_SERIALIZED));
+    rank.thread_level.set(thread_level_for(required));
     query_thread(rank, provided)
+}
+
+pub(super) fn thread_level_for(required: c_int) -> c_int {
+    required.clamp(MPI_THREAD_SINGLE, MPI_THREAD_SERIALIZED)
 }
 
 pub fn query_thread(rank: &Rank, provided: Out<c_int>) -> Result {

@@ -334,3 +334,10 @@ pub fn status_set_cancelled(_: &Rank, status: OutStatus, flag: bool) -> Result {
     status.set(status.get()?.with_cancelled(flag));
     Ok(())
 }
+
+/// A status has the same layout in every language.
+pub fn status_convert(_: &Rank, from: InStatus, to: OutStatus) -> Result {
+    ensure!(!to.is_ignored(), MPI_ERR_ARG, "there is no status to convert to");
+    to.set_with_error(from.get()?);
+    Ok(())
+}
