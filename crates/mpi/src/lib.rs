@@ -18,7 +18,7 @@ mod overhead;
 mod perform;
 mod rank;
 #[cfg(test)]
-mod testing;
+mod tests;
 mod totals;
 mod world;
 

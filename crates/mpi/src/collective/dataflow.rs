@@ -8,7 +8,7 @@ use mpirage_platform::HostId;
 
 use super::{Selection, algorithm};
 use crate::CollectiveKind::{self, *};
-use crate::testing::{cluster, world};
+use crate::tests::support::{cluster, complete, world};
 use crate::*;
 
 const MOST_RANKS: u32 = 70;
@@ -126,7 +126,7 @@ impl Case {
             }
             vec![
                 Call::Operate(operation, Launch::Immediate(RequestId(0))),
-                testing::complete(Completion::Wait, &[0]),
+                complete(Completion::Wait, &[0]),
             ]
         });
         assert!(result.is_ok() && world.totals().unreceived == 0, "{label}, {self:?}: {result:?}");
