@@ -98,7 +98,7 @@ impl Function {
                 type_name.starts_with("Out<") || ["OutFlag", "OutCount"].contains(&&**type_name);
             single && *name != "result" && !self.is_tool()
         });
-        checked.map(|(name, _)| format!("require({name}.is_null(), \"{name}\")?; ")).collect()
+        checked.map(|(name, _)| format!("if {name}.is_null() {{ return null(\"{name}\") }} ")).collect()
     }
 }
 
@@ -115,46 +115,27 @@ pub fn signature(function: &Function) -> Option<String> {
 fn call(function: &Function) -> String {
     let (name, decoded) = (function.rust_name(), function.decoded());
     let parameters: String = decoded.iter().map(|(name, ty)| format!(", {name}: {ty}")).collect();
-    let arguments: String = decoded.iter().map(|(name, _)| format!(", {name}")).collect();
+    let argument = |(name, type_name): &(&str, String)| match &**type_name {
+        "Attribute" => format!(", {name}.clone()"),
+        _ => format!(", {name}"),
+    };
+    let arguments: String = decoded.iter().map(argument).collect();
     let server = function.served_by.unwrap_or(&name);
     let body = match (function.refused, function.ignores_arguments) {
-        (true, _) => "refuse()".into(),
-        (_, true) => format!("{{ use crate::api::*; self::api_of!({server})(this) }}"),
-        _ => format!(
-            "{}{{ use crate::api::*; self::api_of!({server})(this{arguments}) }}",
-            function.null_checks()
-        ),
+        (true, _) => "refuse".into(),
+        (_, true) => format!("api::{server}"),
+        _ => format!("|this| {{ {}api::{server}(this{arguments}) }}", function.null_checks()),
     };
-    let body = body.replace(&format!("self::api_of!({server})"), server);
-    let shadowed: String =
-        decoded.iter().map(|(name, _)| format!("let a_{name} = {name}; ")).collect();
-    let renamed: String = decoded.iter().map(|(name, _)| format!(", a_{name}")).collect();
-    let body = body.replace(
-        &format!("(this{arguments})"),
-        &format!("(this{})", if function.passes_arguments() { &renamed } else { "" }),
-    );
     format!(
         "#[inline(never)]\npub fn call_{name}(caller: Caller{parameters}) -> c_int {{\n    \
          let entry = Entry {{ function: \"MPI_{}\", site: caller.site(), object: {}, anytime: {} }};\n    \
-         {shadowed}enter(entry, move |this| {{ {body} }})\n}}\n",
+         enter(&entry, &mut {body})\n}}\n",
         function.name,
         function.object(),
         function.anytime,
     )
 }
 
-/// What runs in place of a function that `api` does not define.
-fn fallback(function: &Function) -> Option<String> {
-    let signature = signature(function)?;
-    Some(format!("{signature} {{ refuse() }}\n"))
-}
-
 pub fn calls() -> String {
-    let mut fallbacks = std::collections::BTreeMap::new();
-    for function in functions() {
-        let name = function.served_by.map_or(function.rust_name(), Into::into);
-        fallbacks.entry(name).or_insert(fallback(&function));
-    }
-    let calls = functions().map(|function| call(&function));
-    fallbacks.into_values().flatten().chain(calls).collect()
+    functions().map(|function| call(&function)).collect()
 }

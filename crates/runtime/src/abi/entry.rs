@@ -2,8 +2,8 @@
 
 use mpirage_mpi::Site;
 
-use super::{MPI_ERR_ARG, MPI_ERR_UNSUPPORTED_OPERATION, NullArgument};
-use crate::rank::{Error, Result, ensure, error};
+use super::{Entry, MPI_ERR_ARG, MPI_ERR_UNSUPPORTED_OPERATION, NullArgument, Object, c_int};
+use crate::rank::{Error, Rank, Result, enter, error};
 
 /// The address that a call returns to. It arrives in the first floating-point register, which no
 /// MPI function uses, so the program's arguments stay where they are.
@@ -39,21 +39,26 @@ impl From<NullArgument> for Error {
     }
 }
 
-#[inline]
-fn require(is_null: bool, name: &'static str) -> Result {
-    ensure!(!is_null, MPI_ERR_ARG, "`{name}` is a null pointer");
-    Ok(())
+#[cold]
+fn null(name: &'static str) -> Result {
+    Err(error!(MPI_ERR_ARG, "`{name}` is a null pointer"))
 }
 
-fn refuse() -> Result {
+/// Passes the gate for a function that is not in the table.
+pub fn run(function: &'static str, caller: Caller, mut body: impl FnMut(&Rank) -> Result) -> c_int {
+    enter(&Entry { function, site: caller.site(), object: Object::None, anytime: true }, &mut body)
+}
+
+pub(super) fn refuse(_: &Rank) -> Result {
     Err(error!(MPI_ERR_UNSUPPORTED_OPERATION, "mpirage does not support this function"))
 }
 
 #[allow(warnings, clippy::all, reason = "generated")]
 pub mod calls {
-    use super::{Caller, refuse, require};
+    use super::{Caller, null, refuse};
     use crate::abi::*;
-    use crate::rank::{Rank, Result, enter};
+    use crate::api;
+    use crate::rank::enter;
 
     include!(concat!(env!("OUT_DIR"), "/calls.rs"));
 }

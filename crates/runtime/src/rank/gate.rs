@@ -13,13 +13,7 @@ use crate::hosting::{self, Inside};
 use crate::objects::{Errhandler, Header, describe_class};
 
 /// Runs an MPI function, and gives the code that it returns.
-#[inline]
-pub fn enter(entry: Entry, body: impl FnOnce(&Rank) -> Result) -> c_int {
-    let mut body = Some(body);
-    pass(&entry, &mut |rank| body.take().map_or(Ok(()), |body| body(rank)))
-}
-
-fn pass(entry: &Entry, body: &mut dyn FnMut(&Rank) -> Result) -> c_int {
+pub fn enter(entry: &Entry, body: &mut dyn FnMut(&Rank) -> Result) -> c_int {
     let inside = hosting::enter(entry.function, entry.site);
     let rank = Rank::arrive(&inside);
     let outer_site = rank.site.replace(inside.site());
