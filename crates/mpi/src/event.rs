@@ -8,7 +8,8 @@ use mpirage_base::{Bandwidth, Bytes, Location, Seconds, Speed};
 use mpirage_platform::{HostId, LinkId};
 
 use crate::{
-    Call, Communicator, Envelope, MessageId, Outcome, RequestId, Site, StrandId, Tag, WorldRank,
+    Call, Communicator, Envelope, MessageId, Outcome, RequestId, Site, Slot, StrandId, Tag,
+    WorldRank,
 };
 
 /// A run that fails stops between any two events. An observer that cannot go on, as on a full
@@ -24,8 +25,11 @@ pub trait Observer {
 pub enum Detail {
     /// `CallBegan`, `CallEnded`, `Chose` and `RankEnded`.
     Calls,
-    /// All but `LinkUsed` and `HostUsed`.
+    /// `Sent` and `Received` too.
     Messages,
+    /// `Step` and `LinkUsed` too.
+    Causes,
+    /// `HostUsed` too.
     Resources,
 }
 
@@ -40,35 +44,11 @@ pub enum Event<'a> {
         envelope: Envelope,
     },
     RankEnded(WorldRank),
-    /// `parent` starts a non-blocking operation.
-    Forked {
-        strand: StrandId,
-        parent: StrandId,
-    },
     /// The send is posted. This counts as one message of the summary, received or not.
     Sent(&'a Message),
-    /// It meets its receive. One-sided messages have none.
-    Matched {
-        message: MessageId,
-        receiver: StrandId,
-        receive_posted: Seconds,
-    },
-    /// Its first byte leaves: when it is sent if it is eager, or else when it is matched. Alone on
-    /// the network it would take `latency + transfer`.
-    Departed {
-        message: MessageId,
-        latency: Seconds,
-        transfer: Seconds,
-    },
-    Arrived(MessageId),
     /// The receiver learns of it: a receive or a wait returns it, or a one-sided one arrives.
     Received(MessageId),
-    /// A strand that was blocked goes on. Any other time in a call is the call's own cost.
-    Waited {
-        strand: StrandId,
-        since: Seconds,
-        cause: Cause,
-    },
+    Step(Step<'a>),
     LinkUsed(LinkId, Bandwidth),
     HostUsed(HostId, Speed),
 }
@@ -86,7 +66,6 @@ pub struct Caller<'a> {
 pub struct Message {
     pub id: MessageId,
     pub purpose: Purpose,
-    pub sender: StrandId,
     pub from: WorldRank,
     pub to: WorldRank,
     /// The payload, without the envelope.
@@ -102,13 +81,60 @@ pub enum Purpose {
     Internal,
 }
 
-/// What ended a wait, at the date of the event.
+/// Enough to tell why each thing happens when it does. A strand's time that no step explains is
+/// the cost of its own call.
+#[derive(Clone, Copy, Debug)]
+pub enum Step<'a> {
+    /// `parent` starts a non-blocking operation.
+    Forked {
+        strand: StrandId,
+        parent: StrandId,
+    },
+    /// That operation is over, and `slot` stands for it.
+    Finished {
+        strand: StrandId,
+        slot: Slot,
+    },
+    /// `held` says that it cannot leave before its receive; `second`, that the receive came first.
+    SendPosted {
+        strand: StrandId,
+        slot: Slot,
+        message: &'a Message,
+        held: bool,
+        second: bool,
+    },
+    /// `second` says that the send came first.
+    ReceivePosted {
+        strand: StrandId,
+        slot: Slot,
+        second: bool,
+    },
+    /// Its first byte leaves. Alone on the network it would take `latency + transfer`.
+    Departed {
+        slot: Slot,
+        latency: Seconds,
+        transfer: Seconds,
+    },
+    Arrived(Slot),
+    /// A strand goes on that could not have without this. It was ready to at `since`.
+    Needed {
+        strand: StrandId,
+        since: Seconds,
+        need: Need,
+    },
+    /// The messages of a collective are over, and the rest of the call computes.
+    Reducing(WorldRank),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// It arrived.
-    Message(MessageId),
-    /// That strand ended, gave up a lock, or sent what a probe was waiting for.
-    Strand(StrandId),
+pub enum Need {
+    /// The arrival of a message that it sent, or the end of an operation.
+    Delivery(Slot),
+    Reception(Slot),
+    /// The posting of a send, which a probe finds.
+    Announcement(Slot),
+    /// Another rank has just given up a lock, or was the last to call `MPI_Init`.
+    Permission(StrandId),
 }
 
 /// Explains [`Site`]s. Whoever makes the calls provides it; it is asked only for outputs and errors.

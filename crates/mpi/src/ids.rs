@@ -48,8 +48,10 @@ ids! {
     /// Counts the messages of a run from 0, in the order in which they are sent.
     MessageId(u64);
     /// A sequence of activities: a rank's own, numbered like the rank, or else a non-blocking
-    /// operation that goes on beside it. Those count on from the rank count.
-    StrandId(u64);
+    /// operation that goes on beside it. Those take higher numbers, which are reused.
+    StrandId(u32);
+    /// Names a message or a non-blocking operation while anything refers to it, and is then reused.
+    Slot(u32);
 }
 
 impl CommId {

@@ -158,7 +158,7 @@ impl World {
     }
 
     fn run_tasks(&self, report: &mut dyn FnMut(&Progress)) -> Result<()> {
-        if self.0.state.borrow().observes(Detail::Resources) {
+        if self.0.state.borrow().observes(Detail::Causes) {
             self.0.state.borrow_mut().engine.watch_use();
         }
         let (mut tokens, mut turns) = (Vec::new(), 0_u64);
@@ -171,7 +171,7 @@ impl World {
                 }
             }
             let mut state = self.0.state.borrow_mut();
-            if state.observes(Detail::Resources) {
+            if state.observes(Detail::Causes) {
                 state.emit_use();
             }
             if self.0.ranks_ended.get() == self.size() {

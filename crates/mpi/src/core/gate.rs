@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{State, Strand, TaskId};
-use crate::{Cause, CommRank, ContextId};
+use crate::{CommRank, ContextId, Need};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum GateId {
@@ -36,11 +36,11 @@ impl State {
 impl Strand {
     pub fn advance(&self, id: GateId) {
         let state = &mut *self.state();
-        let cause = Cause::Strand(state.scheduler[self.task].strand);
         let gate = state.gate(id);
         gate.count += 1;
         for task in gate.waiting.remove(&gate.count).unwrap_or_default() {
-            state.scheduler.signal_because(task, cause);
+            state.scheduler[task].opener = self.task;
+            state.scheduler.signal(task);
         }
     }
 
@@ -54,6 +54,9 @@ impl Strand {
             gate.waiting.entry(count).or_default().push(self.task);
             state.scheduler[self.task].needed = 1;
         }
-        self.block().await;
+        let since = self.world.now();
+        self.park().await;
+        let opener = self.state().scheduler[self.task].opener;
+        self.note_need(since, Need::Permission(opener.strand()));
     }
 }

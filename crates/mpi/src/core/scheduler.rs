@@ -8,7 +8,7 @@ use std::pin::Pin;
 use mpirage_base::Result;
 use slab::Slab;
 
-use crate::{Cause, StrandId};
+use crate::StrandId;
 
 pub(crate) type Work = Pin<Box<dyn Future<Output = Result<()>>>>;
 
@@ -18,6 +18,11 @@ pub(crate) struct TaskId(pub u32);
 
 impl TaskId {
     pub const NONE: Self = Self(u32::MAX);
+
+    #[inline]
+    pub fn strand(self) -> StrandId {
+        StrandId(self.0)
+    }
 }
 
 pub(crate) struct Task {
@@ -25,9 +30,8 @@ pub(crate) struct Task {
     pub work: Option<Work>,
     /// How many more signals it is parked for.
     pub needed: u32,
-    pub strand: StrandId,
-    /// What gave the last signal. Kept only for observers.
-    pub cause: Cause,
+    /// Who opened the last gate that it waited at.
+    pub opener: TaskId,
     /// The MPI function that started it, unless it is a rank's own.
     pub function: &'static str,
 }
@@ -36,15 +40,12 @@ pub(crate) struct Task {
 pub(crate) struct Scheduler {
     pub tasks: Slab<Task>,
     pub ready: VecDeque<TaskId>,
-    strands: u64,
 }
 
 impl Scheduler {
     /// Adds a task that is ready to run. The caller gives it its work.
     pub fn add(&mut self, function: &'static str) -> TaskId {
-        let strand = StrandId(self.strands);
-        self.strands += 1;
-        let task = Task { work: None, needed: 0, strand, cause: Cause::Strand(strand), function };
+        let task = Task { work: None, needed: 0, opener: TaskId::NONE, function };
         let id = TaskId(self.tasks.insert(task) as u32);
         self.ready.push_back(id);
         id
@@ -60,13 +61,6 @@ impl Scheduler {
                 self.ready.push_back(id);
             }
         }
-    }
-
-    pub fn signal_because(&mut self, id: TaskId, cause: Cause) {
-        if self[id].needed > 0 {
-            self[id].cause = cause;
-        }
-        self.signal(id);
     }
 }
 

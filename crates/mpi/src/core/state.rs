@@ -10,12 +10,13 @@ use mpirage_platform::HostId;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
-use super::{
-    Gate, GateId, Handle, Membership, Polls, Provenance, Queue, Scheduler, Stall, TaskId, Transfer,
-};
+use super::{Gate, GateId, Handle, Membership, Polls, Queue, Scheduler, Stall, TaskId, Transfer};
 use crate::collective::Layouts;
 use crate::perform::{Foundings, Meetings, Persistent};
-use crate::{Completed, ContextId, Detail, Event, Observer, RequestId, Tag, Totals, WorldRank};
+use crate::{
+    Completed, ContextId, Detail, Event, MessageId, Observer, RequestId, Step, Tag, Totals,
+    WorldRank,
+};
 
 pub(crate) struct State {
     pub engine: Engine,
@@ -23,7 +24,7 @@ pub(crate) struct State {
     pub ranks: Vec<RankState>,
     pub transfers: Slab<Transfer>,
     /// Beside each transfer, if anybody observes messages.
-    pub provenances: Vec<Provenance>,
+    pub message_ids: Vec<MessageId>,
     /// The transfers of freed receives that have not matched.
     pub orphaned: FxHashMap<u32, RequestId>,
     /// The transfers of wildcard receives whose choice observers have yet to hear of.
@@ -105,7 +106,7 @@ impl State {
             scheduler: Scheduler::default(),
             ranks: hosts.iter().map(rank).collect(),
             transfers: Slab::new(),
-            provenances: Vec::new(),
+            message_ids: Vec::new(),
             orphaned: FxHashMap::default(),
             undecided: FxHashMap::default(),
             meetings: Meetings::default(),
@@ -135,6 +136,13 @@ impl State {
 
     pub fn emit(&self, event: Event<'_>) {
         emit(&self.observers, self.engine.now(), event);
+    }
+
+    #[inline]
+    pub fn emit_step<'a>(&self, step: impl FnOnce() -> Step<'a>) {
+        if self.observes(Detail::Causes) {
+            self.emit(Event::Step(step()));
+        }
     }
 
     /// Tells observers how the load on links and hosts has changed.

@@ -7,7 +7,7 @@ use std::task::Poll;
 use mpirage_base::{Bytes, Flops, Seconds};
 
 use super::{Alarm, Flags, Handle, Letter, State, TaskId};
-use crate::{Detail, Event, Model, Overheads, Purpose, SendMode, World, WorldRank};
+use crate::{Detail, Model, Need, Overheads, Purpose, SendMode, Step, World, WorldRank};
 
 #[derive(Clone)]
 pub(crate) struct Strand {
@@ -64,15 +64,19 @@ impl Strand {
         })
     }
 
-    /// Parks for the sake of another strand or a message.
     #[inline]
-    pub async fn block(&self) {
-        let since = self.world.now();
-        self.park().await;
-        let state = self.state();
-        if state.observes(Detail::Messages) {
-            let task = &state.scheduler[self.task];
-            state.emit(Event::Waited { strand: task.strand, since, cause: task.cause });
+    pub fn note_need(&self, since: Seconds, need: Need) {
+        self.state().emit_step(|| Step::Needed { strand: self.task.strand(), since, need });
+    }
+
+    /// Tells observers which of these it could not have gone on without.
+    #[inline]
+    fn note_needs(&self, since: Seconds, handles: &[Handle]) {
+        if self.state().observes(Detail::Causes) {
+            for &handle in handles {
+                let need = self.state().need(handle);
+                need.into_iter().for_each(|need| self.note_need(since, need));
+            }
         }
     }
 
@@ -137,8 +141,9 @@ impl Strand {
     pub async fn wait_all(&self, handles: &[Handle]) {
         let since = self.world.now();
         if self.watch_pending(handles) > 0 {
-            self.block().await;
+            self.park().await;
         }
+        self.note_needs(since, handles);
         if self.overheads().is_some() {
             self.sleep(self.receive_overheads(handles, since)).await;
         }
@@ -151,7 +156,9 @@ impl Strand {
         }
         self.watch_pending(handles);
         self.state().scheduler[self.task].needed = 1;
-        self.block().await;
+        let since = self.world.now();
+        self.park().await;
+        self.note_needs(since, handles);
         let state = &mut *self.state();
         handles.iter().for_each(|&handle| state.watch(handle, TaskId::NONE));
     }
@@ -209,10 +216,7 @@ impl Strand {
         let task = state.scheduler.add(function);
         let job = state.add_transfer(Letter::default(), Flags::JOB | holders);
         state.transfers[job as usize].worker = task;
-        if state.observes(Detail::Messages) {
-            let [strand, parent] = [task, self.task].map(|task| state.scheduler[task].strand);
-            state.emit(Event::Forked { strand, parent });
-        }
+        state.emit_step(|| Step::Forked { strand: task.strand(), parent: self.task.strand() });
         let strand = Self { task, ..self.clone() };
         state.scheduler[task].work = Some(Box::pin(async move {
             let received = work(&strand).await;

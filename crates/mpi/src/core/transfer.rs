@@ -8,8 +8,8 @@ use mpirage_base::{Bytes, Seconds};
 
 use super::{Alarm, Key, State, TaskId};
 use crate::{
-    Cause, CommRank, Completed, Detail, Envelope, Event, Message, MessageId, Purpose, RequestId,
-    Status, StrandId, Tag, Ticket, WorldRank,
+    CommRank, Completed, Detail, Envelope, Event, Message, MessageId, Need, Purpose, RequestId,
+    Slot, Status, Step, Tag, Ticket, WorldRank,
 };
 
 /// What a message weighs on the network beside its payload.
@@ -104,14 +104,6 @@ pub(crate) struct Transfer {
     pub arrived_at: Seconds,
 }
 
-/// What only observers need to know of a transfer.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Provenance {
-    message: MessageId,
-    receiver: StrandId,
-    receive_posted: Seconds,
-}
-
 impl State {
     #[inline]
     pub fn transfer(&self, handle: Handle) -> &Transfer {
@@ -144,8 +136,8 @@ impl State {
             worker,
             arrived_at: Seconds::ZERO,
         });
-        if self.observes(Detail::Messages) && self.provenances.len() <= index {
-            self.provenances.resize(index + 1, Provenance::default());
+        if self.observes(Detail::Messages) && self.message_ids.len() <= index {
+            self.message_ids.resize(index + 1, MessageId::default());
         }
         index as u32
     }
@@ -177,10 +169,10 @@ impl State {
                 transfer.flags = (transfer.flags - Flags::QUEUED) | flags;
                 index
             }
-            None if seeks => self.queue_send(task, letter, flags),
+            None if seeks => self.queue_send(letter, flags),
             None => self.add_transfer(letter, flags),
         };
-        self.count_send(task, index, purpose);
+        self.count_send(task, index, purpose, found.is_some());
         if flags.contains(Flags::EAGER) && found.is_none() {
             self.depart(index);
         } else if found.is_some() {
@@ -190,28 +182,30 @@ impl State {
     }
 
     #[inline]
-    fn queue_send(&mut self, task: TaskId, letter: Letter, flags: Flags) -> u32 {
+    fn queue_send(&mut self, letter: Letter, flags: Flags) -> u32 {
         let index = self.add_transfer(letter, flags | Flags::QUEUED);
         let receiver = &mut self.ranks[letter.to.index()];
         receiver.sends.push(letter.key, index);
         if receiver.probing {
-            let cause = Cause::Strand(self.scheduler[task].strand);
-            self.scheduler.signal_because(TaskId(letter.to.0), cause);
+            self.scheduler.signal(TaskId(letter.to.0));
         }
         index
     }
 
     #[inline]
-    fn count_send(&mut self, task: TaskId, index: u32, purpose: Purpose) {
+    fn count_send(&mut self, task: TaskId, index: u32, purpose: Purpose, second: bool) {
         let Letter { from, to, size, .. } = self.transfers[index as usize].letter;
         let id = MessageId(self.totals.messages);
         self.stall.note_progress();
         self.totals.messages += 1;
         self.totals.bytes += size;
         if self.observes(Detail::Messages) {
-            self.provenances[index as usize].message = id;
-            let sender = self.scheduler[task].strand;
-            self.emit(Event::Sent(&Message { id, purpose, sender, from, to, size }));
+            self.message_ids[index as usize] = id;
+            let message = &Message { id, purpose, from, to, size };
+            self.emit(Event::Sent(message));
+            let held = !self.transfers[index as usize].flags.contains(Flags::EAGER);
+            let (strand, slot) = (task.strand(), Slot(index));
+            self.emit_step(|| Step::SendPosted { strand, slot, message, held, second });
         }
     }
 
@@ -230,7 +224,7 @@ impl State {
         if !hidden {
             self.ranks[wanted.to.index()].receives.push(wanted.key, index);
         }
-        self.note_receiver(task, index);
+        self.note_receiver(task, index, false);
         Handle::receiver(index)
     }
 
@@ -245,16 +239,23 @@ impl State {
 
     #[inline]
     pub fn accept(&mut self, task: TaskId, claimed: Handle) {
-        self.note_receiver(task, claimed.index());
+        self.note_receiver(task, claimed.index(), true);
         self.join(claimed.index());
     }
 
     #[inline]
-    fn note_receiver(&mut self, task: TaskId, index: u32) {
-        if self.observes(Detail::Messages) {
-            let provenance = &mut self.provenances[index as usize];
-            provenance.receiver = self.scheduler[task].strand;
-            provenance.receive_posted = self.engine.now();
+    fn note_receiver(&self, task: TaskId, index: u32, second: bool) {
+        self.emit_step(|| Step::ReceivePosted { strand: task.strand(), slot: Slot(index), second });
+    }
+
+    /// What a strand that waits on this side has depended on, if that has happened.
+    pub fn need(&self, handle: Handle) -> Option<Need> {
+        let (flags, slot) = (self.transfer(handle).flags, Slot(handle.index()));
+        let has_worked = flags.contains(Flags::JOB | Flags::RECEIVE_DONE);
+        match (flags.contains(Flags::ARRIVED), handle.receives()) {
+            (true, true) => Some(Need::Reception(slot)),
+            (true, false) if !flags.contains(Flags::DETACHED) => Some(Need::Delivery(slot)),
+            _ => has_worked.then_some(Need::Delivery(slot)),
         }
     }
 
@@ -265,10 +266,6 @@ impl State {
         *flags |= Flags::MATCHED;
         flags.set(Flags::RECEIVE_DONE, flags.contains(Flags::ARRIVED));
         let flags = *flags;
-        if self.observes(Detail::Messages) {
-            let Provenance { message, receiver, receive_posted } = self.provenances[index as usize];
-            self.emit(Event::Matched { message, receiver, receive_posted });
-        }
         if !flags.intersects(Flags::IN_FLIGHT | Flags::ARRIVED) {
             self.depart(index);
         }
@@ -312,11 +309,10 @@ impl State {
             self.engine.start_flow(from, to, size + ENVELOPE, Alarm::Arrival(index).into())
         {
             self.failure.get_or_insert(error);
-        } else if self.observes(Detail::Messages)
+        } else if self.observes(Detail::Causes)
             && let Ok((latency, transfer)) = self.engine.cost_alone(from, to, size + ENVELOPE)
         {
-            let message = self.provenances[index as usize].message;
-            self.emit(Event::Departed { message, latency, transfer });
+            self.emit_step(|| Step::Departed { slot: Slot(index), latency, transfer });
         }
     }
 
@@ -328,13 +324,8 @@ impl State {
         transfer.flags.set(Flags::RECEIVE_DONE, transfer.flags.contains(Flags::MATCHED));
         transfer.arrived_at = self.engine.now();
         let waiters = transfer.waiters.into_iter().filter(|&task| task != TaskId::NONE);
-        if self.observes(Detail::Messages) {
-            let message = self.provenances[index as usize].message;
-            self.emit(Event::Arrived(message));
-            waiters.for_each(|task| self.scheduler.signal_because(task, Cause::Message(message)));
-        } else {
-            waiters.for_each(|task| self.scheduler.signal(task));
-        }
+        waiters.for_each(|task| self.scheduler.signal(task));
+        self.emit_step(|| Step::Arrived(Slot(index)));
         self.settle(index);
     }
 
@@ -345,11 +336,11 @@ impl State {
         job.flags |= Flags::SEND_DONE | Flags::RECEIVE_DONE;
         job.flags.set(Flags::HAS_STATUS, received.is_some());
         job.letter = received.unwrap_or(job.letter);
-        let cause = Cause::Strand(self.scheduler[job.worker].strand);
-        job.worker = TaskId::NONE;
+        let strand = std::mem::replace(&mut job.worker, TaskId::NONE).strand();
         for task in job.waiters.into_iter().filter(|&task| task != TaskId::NONE) {
-            self.scheduler.signal_because(task, cause);
+            self.scheduler.signal(task);
         }
+        self.emit_step(|| Step::Finished { strand, slot: Slot(index) });
         self.settle(index);
     }
 
@@ -407,7 +398,7 @@ impl State {
             && !flags.intersects(Flags::RECEIVE_HELD | Flags::REPORTED)
         {
             *flags |= Flags::REPORTED;
-            self.emit(Event::Received(self.provenances[index as usize].message));
+            self.emit(Event::Received(self.message_ids[index as usize]));
         }
         if !is_used {
             self.transfers.remove(index as usize);

@@ -8,7 +8,7 @@ use super::Persistent;
 use crate::collective::{self, Team};
 use crate::core::{Handle, Strand, no_such_rank};
 use crate::{
-    Collective, CollectiveKind, CommId, Communicator, Housekeeping, Launch, Root, Site, Sizes,
+    Collective, CollectiveKind, CommId, Communicator, Housekeeping, Launch, Root, Site, Sizes, Step,
 };
 
 /// A collective call that runs in the background, once or at each start.
@@ -36,6 +36,7 @@ impl Strand {
             }
             collective::run(&team, call, true).await;
             if call.flops > Flops::ZERO {
+                self.state().emit_step(|| Step::Reducing(self.rank));
                 self.burst(call.flops, 1).await;
             }
             return Ok(());

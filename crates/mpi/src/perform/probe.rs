@@ -4,7 +4,7 @@ use mpirage_base::Result;
 
 use super::complete::SHORTEST_POLL;
 use crate::core::{Flags, Handle, Key, Strand};
-use crate::{Library, Outcome, Probe};
+use crate::{Library, Need, Outcome, Probe, Slot};
 
 impl Strand {
     pub(super) async fn probe(&self, probe: &Probe, outcome: &mut Outcome) -> Result<()> {
@@ -16,12 +16,14 @@ impl Strand {
                 .map_or(Ok(()), |claim| self.activate(claim, self.post_incoming(None)));
         };
         let mut position = self.look(key, false).await;
+        let since = self.world.now();
         while probe.blocking && position.is_none() {
             position = self.look_again(key).await;
         }
         outcome.conclude_poll(position.is_some(), !probe.blocking && flags.contains(Flags::HIDDEN));
         let Some(position) = position.filter(|_| !outcome.failed) else { return Ok(()) };
         let found = Handle::receiver(self.state().ranks[self.rank.index()].sends.item(position));
+        self.note_need(since, Need::Announcement(Slot(found.index())));
         outcome.status = self.state().status(found);
         if let Some(claim) = probe.claim {
             self.state().claim(self.rank, position);
@@ -63,7 +65,7 @@ impl Strand {
         }
         self.state().ranks[self.rank.index()].probing = true;
         self.state().scheduler[self.task].needed = 1;
-        self.block().await;
+        self.park().await;
         let own = &mut self.state().ranks[self.rank.index()];
         own.probing = false;
         own.sends.find_send(key)
