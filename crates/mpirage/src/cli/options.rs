@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use mpirage_base::{Diagnostic, Result, limits};
+use mpirage_base::{Result, limits};
 use mpirage_mpi::Library;
-use mpirage_simulation::{Changes, Job, Order, Outputs, Voice};
+use mpirage_simulation::{Changes, Job, Order, Outputs, Settings, Voice};
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Cluster and model")]
@@ -126,13 +126,15 @@ impl ClusterOptions {
             ("contexts/stack-size", live.stack_size),
             ("live/poll-limit", live.poll_limit),
         ];
-        let by_option =
-            by_option.into_iter().filter_map(|(key, value)| Some(Ok((key.into(), value?))));
-        let by_key = self.cfg.iter().flat_map(|settings| split_settings(settings));
+        let mut cfg: Vec<_> =
+            by_option.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect();
+        for text in &self.cfg {
+            cfg.extend(Settings::split(text)?);
+        }
         let OutputOptions { trace, simgrid_trace, paje, perfetto, report, summary, quiet } =
             outputs;
         Ok(Job {
-            cfg: by_option.chain(by_key).collect::<Result<_>>()?,
+            cfg,
             platform: self.platform,
             changes: Changes {
                 bandwidth: self.bandwidth,
@@ -147,51 +149,5 @@ impl ClusterOptions {
             voice: if quiet { Voice::Quiet } else { Voice::Plain },
             ..Job::default()
         })
-    }
-}
-
-/// As in SimGrid, a comma or a blank separates settings, but only before the next `key:`, so that
-/// a value may hold either.
-fn split_settings(text: &str) -> Vec<Result<(String, String)>> {
-    let separators = [',', ' ', '\t', '\n'];
-    let starts_setting = |word: &str| {
-        let key = word.split_once(':').map_or("", |(key, _)| key);
-        key.starts_with(char::is_alphabetic) && (key.contains('/') || BARE_KEYS.contains(&key))
-    };
-    let mut settings: Vec<String> = Vec::new();
-    for word in text.trim_start().split_inclusive(separators) {
-        match settings.last_mut() {
-            Some(setting) if !starts_setting(word) => setting.push_str(word),
-            _ => settings.push(word.into()),
-        }
-    }
-    settings.iter().map(|setting| split_setting(setting.trim_end_matches(separators))).collect()
-}
-
-/// The keys that have no `/`.
-const BARE_KEYS: [&str; 5] = ["tracing", "path", "plugin", "model-check", "help-nostop"];
-
-fn split_setting(setting: &str) -> Result<(String, String)> {
-    let (key, value) = setting.split_once([':', '=']).ok_or_else(|| {
-        Diagnostic::usage(format!("the setting `{setting}` has no value"))
-            .help("write KEY:VALUE, as in `--cfg smpi/allreduce:rdb`")
-    })?;
-    Ok((key.into(), value.into()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_key_after_a_separator_starts_another_setting() {
-        let text = "smpi/os:0:1:2; 5:3:4,tracing:yes tracing/comment:run 2, note: slow";
-        let settings: Result<Vec<_>> = split_settings(text).into_iter().collect();
-        let expected = [
-            ("smpi/os", "0:1:2; 5:3:4"),
-            ("tracing", "yes"),
-            ("tracing/comment", "run 2, note: slow"),
-        ];
-        assert_eq!(settings.unwrap(), expected.map(|(key, value)| (key.into(), value.into())));
     }
 }

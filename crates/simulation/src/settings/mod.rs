@@ -4,6 +4,7 @@
 //! of keys does not matter: a preset such as `network/model` never undoes another key.
 
 mod keys;
+mod split;
 mod values;
 
 use std::path::PathBuf;
