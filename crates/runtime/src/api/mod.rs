@@ -3,6 +3,8 @@
 //! Invariant: each has the name and the parameters that the table of functions gives it, and serves
 //! every language and width. It checks all its arguments before it makes a call that takes time.
 
+#![allow(clippy::too_many_arguments, reason = "the standard gives the parameters")]
+
 mod arguments;
 mod attributes;
 mod cartesian;

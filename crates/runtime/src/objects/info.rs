@@ -7,7 +7,9 @@ use crate::objects::kind;
 
 /// Keys stay in the order in which they were first set. Neither they nor values need be UTF-8.
 #[derive(Clone, Debug, Default)]
-pub struct Info(Vec<(Box<[u8]>, Box<[u8]>)>);
+pub struct Info(Vec<(Word, Word)>);
+
+type Word = Box<[u8]>;
 
 kind!(Info: "info object", InfoHandle, MPI_ERR_INFO);
 

@@ -150,7 +150,7 @@ pub fn file_set_view(
     info: InfoHandle,
 ) -> Result {
     let file = rank.file(handle)?;
-    let current = displacement == i64::from(MPI_DISPLACEMENT_CURRENT);
+    let current = displacement == MPI_DISPLACEMENT_CURRENT;
     ensure!(displacement >= 0 || current, MPI_ERR_ARG, "the displacement is {displacement}");
     ensure!(
         current == file.mode.has(MPI_MODE_SEQUENTIAL),
