@@ -48,6 +48,14 @@ impl OutputFile {
         self.file.try_clone().map_err(|error| cannot_write(&self.name, &error))
     }
 
+    /// A folder for temporary files as large as this one.
+    pub(crate) fn scratch_folder(&self) -> PathBuf {
+        match &self.draft {
+            Draft::None => std::env::temp_dir(),
+            Draft::Unnamed { target } | Draft::Hidden { target, .. } => folder_of(target).into(),
+        }
+    }
+
     pub fn commit_with(mut self, content: &[u8]) -> Result<()> {
         self.file.write_all(content).map_err(|error| cannot_write(&self.name, &error))?;
         self.commit()

@@ -5,7 +5,6 @@
 
 mod files;
 mod job;
-mod pending;
 mod progress;
 mod recording;
 mod settings;

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::pending::{Output, Paje, PajeOptions, Perfetto, SimgridWriter, Sink, TraceWriter};
 use mpirage_base::{Result, Seconds};
 use mpirage_mpi::World;
+use mpirage_trace::{Output, SimgridWriter, Sink, TimelineOptions, TraceWriter};
 
 use crate::{OutputFile, Outputs};
 
@@ -18,13 +18,19 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
-    pub fn start_all(outputs: &Outputs, options: &PajeOptions, world: &World) -> Result<Vec<Self>> {
+    pub fn start_all(
+        outputs: &Outputs,
+        options: &TimelineOptions,
+        world: &World,
+    ) -> Result<Vec<Self>> {
         let Outputs { trace, simgrid_trace, paje, perfetto, .. } = outputs;
         let recordings = [
             Self::start(trace, false, world, |sink| TraceWriter::new(sink, world))?,
             Self::start(simgrid_trace, false, world, |sink| SimgridWriter::new(sink, world))?,
-            Self::start(paje, true, world, |sink| Paje::new(sink, world, options.clone()))?,
-            Self::start(perfetto, true, world, |sink| Perfetto::new(sink, world, options.shown))?,
+            Self::start(paje, true, world, |sink| mpirage_trace::paje(sink, world, options))?,
+            Self::start(perfetto, true, world, |sink| {
+                mpirage_trace::perfetto(sink, world, options)
+            })?,
         ];
         Ok(recordings.into_iter().flatten().collect())
     }
@@ -37,7 +43,8 @@ impl Recording {
     ) -> Result<Option<Self>> {
         let Some(name) = name else { return Ok(None) };
         let file = OutputFile::create(name)?;
-        let writer = Rc::new(RefCell::new(writer(Sink::new(Box::new(file.writer()?), name))));
+        let sink = Sink::new(Box::new(file.writer()?), name, &file.scratch_folder());
+        let writer = Rc::new(RefCell::new(writer(sink)));
         world.observe(writer.clone());
         Ok(Some(Self { writer, file, is_timeline }))
     }

@@ -3,9 +3,9 @@
 use std::iter;
 use std::path::{self, Path, PathBuf};
 
-use mpirage_trace::Trace;
 use mpirage_base::{Diagnostic, Location, Result, limits};
 use mpirage_platform::{Adjustment, Hostfile, Placement, Platform, Quantity, Source};
+use mpirage_trace::Trace;
 
 use crate::{Changes, Job, Order, Outputs, Settings, check_outputs};
 

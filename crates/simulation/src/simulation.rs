@@ -57,7 +57,7 @@ impl Simulation {
             say(&simgrid_placement_lines(&world));
         }
         Ok(Self {
-            recordings: Recording::start_all(&outputs, &settings.paje, &world)?,
+            recordings: Recording::start_all(&outputs, &settings.timelines, &world)?,
             summary_file: outputs.summary.as_deref().map(OutputFile::create).transpose()?,
             voice: job.voice,
             world,

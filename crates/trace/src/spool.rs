@@ -37,7 +37,7 @@ impl Page {
 }
 
 /// Zero bytes in a stream, which [`Spool::fill_gap`] can overwrite.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Gap(u64);
 
 struct Stream {

@@ -5,11 +5,11 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 
-use crate::pending::PajeOptions;
 use mpirage_base::{Bytes, Diagnostic, Result, Seconds};
 use mpirage_engine::{Config, FactorTable};
 use mpirage_mpi::collective::Selection;
 use mpirage_platform::units;
+use mpirage_trace::TimelineOptions;
 
 use super::Settings;
 use super::values::{amount, boolean, choice, positive, positive_size, unsupported};
@@ -41,7 +41,6 @@ pub(super) enum Effect {
     Presets(Setter),
     Sets(Setter),
     ChoosesAlgorithm(&'static str),
-    ShapesTimelines(&'static str),
     /// These values describe what mpirage does anyway, and any other is refused.
     Only(&'static [&'static str]),
     /// It tunes SimGrid's machinery, and no result depends on it.
@@ -113,8 +112,22 @@ static KEYS: &[Key] = &[
     field!("tracing/filename", "by default `simgrid.trace`", tracing.file = |text| absolute(text).map(Some)),
     field!("tracing/smpi/format", "Paje or TI", tracing.is_time_independent = |text| choice(text, &[("Paje", false), ("TI", true)])),
     key("tracing/comment-file", "text for the head of a Paje file", Effect::Sets(add_comment_file)),
-    field!("smpi/trace-call-location", "whether Paje states carry their source line", paje.call_sites = boolean),
-    field!("smpi/trace-call-use-absolute-path", "whether that line has its file's whole path", paje.absolute_paths = boolean),
+    field!("smpi/trace-call-location", "whether Paje states carry their source line", timelines.call_sites = boolean),
+    field!("smpi/trace-call-use-absolute-path", "whether that line has its file's whole path", timelines.absolute_paths = boolean),
+    field!("tracing/smpi/internals", "whether timelines show the messages inside collectives", timelines.internals = boolean),
+    field!("tracing/smpi/computing", "whether timelines show computation", timelines.computing = |text| boolean(text).map(Some)),
+    field!("tracing/smpi/sleeping", "whether timelines show sleeps", timelines.sleeping = |text| boolean(text).map(Some)),
+    field!("tracing/smpi/display-sizes", "whether Paje states and links carry their bytes", timelines.sizes = boolean),
+    field!("tracing/smpi/group", "whether Paje puts ranks inside their hosts", timelines.grouped = boolean),
+    field!("tracing/platform", "whether Paje holds every host and link", timelines.platform = boolean),
+    field!("tracing/uncategorized", "the same, with their use over time", timelines.resource_use = boolean),
+    field!("tracing/platform/topology", "whether it joins those that are neighbours on a route", timelines.topology = boolean),
+    field!("tracing/precision", "the decimals of Paje's dates", timelines.decimals = decimals),
+    field!("tracing/basic", "whether Paje's fields have their old names", timelines.basic = boolean),
+    key("tracing/comment", "a line for the head of a Paje file", Effect::Sets(add_comment)),
+    field!("tracing/disable-destroy", "whether Paje's containers are left open", timelines.keeps_containers = boolean),
+    field!("tracing/disable_link", "whether Paje leaves out the variables of links", timelines.hides_link_variables = boolean),
+    field!("tracing/disable_power", "whether it leaves out those of hosts", timelines.hides_host_variables = boolean),
 
     key("network/optim", "", Effect::Only(&["Lazy", "Full"])),
     key("cpu/optim", "", Effect::Only(&["Lazy", "Full", "TI"])),
@@ -172,13 +185,8 @@ pub(super) fn all() -> impl Iterator<Item = Key> {
         effect: Effect::ChoosesAlgorithm(collective.name()),
         about: "one of `mpirage algorithms`",
     });
-    let timelines = PajeOptions::KEYS.iter().map(|option| Key {
-        name: format!("tracing/{option}").into(),
-        effect: Effect::ShapesTimelines(option),
-        about: "an option of timelines",
-    });
     let ignored = IGNORED.split_whitespace().map(|name| key(name, "", Effect::Ignored));
-    let listed = KEYS.iter().cloned().chain(algorithms).chain(timelines);
+    let listed = KEYS.iter().cloned().chain(algorithms);
     listed.chain(ignored).chain(REFUSED.iter().cloned())
 }
 
@@ -206,7 +214,6 @@ impl Key {
         match self.effect {
             Effect::Presets(set) | Effect::Sets(set) => set(settings, value),
             Effect::ChoosesAlgorithm(name) => settings.model.collectives.set(name, value),
-            Effect::ShapesTimelines(option) => settings.paje.set(option, value),
             Effect::Only(names) if names.iter().any(|name| name.eq_ignore_ascii_case(value)) => {
                 Ok(())
             }
@@ -251,11 +258,22 @@ fn set_adjustments(settings: &mut Settings, text: &str) -> Result<()> {
 fn add_comment_file(settings: &mut Settings, text: &str) -> Result<()> {
     let path = absolute(text)?;
     let comment = fs::read(&path).map_err(|error| Diagnostic::io(&path, "read it", &error))?;
-    let known = &mut settings.paje.comment;
-    known.extend((!known.is_empty()).then_some('\n'));
-    known.push_str(&String::from_utf8_lossy(&comment));
     settings.inputs.push(path);
+    add_comment(settings, &String::from_utf8_lossy(&comment))
+}
+
+fn add_comment(settings: &mut Settings, comment: &str) -> Result<()> {
+    let known = &mut settings.timelines.comment;
+    known.extend((!known.is_empty()).then_some('\n'));
+    known.push_str(comment);
     Ok(())
+}
+
+fn decimals(text: &str) -> Result<u32> {
+    let most = TimelineOptions::MOST_DECIMALS;
+    let decimals = text.parse().ok().filter(|&decimals| decimals <= most);
+    decimals
+        .ok_or_else(|| Diagnostic::new(format!("`{text}` is not a whole number from 0 to {most}")))
 }
 
 /// A program may change its working folder before the file is used.

@@ -9,12 +9,11 @@ mod values;
 
 use std::path::PathBuf;
 
-use crate::pending::PajeOptions;
 use mpirage_base::{Bandwidth, Diagnostic, Location, Result, Seconds};
 use mpirage_engine::Config;
 use mpirage_mpi::{Library, Model};
 use mpirage_platform::Setting;
-use mpirage_trace::ReadOptions;
+use mpirage_trace::{ReadOptions, TimelineOptions};
 
 use crate::LiveSettings;
 use keys::{Effect, Key};
@@ -26,7 +25,7 @@ pub struct Settings {
     pub live: LiveSettings,
     pub(crate) loopback: (Bandwidth, Seconds),
     pub(crate) replay: ReadOptions,
-    pub(crate) paje: PajeOptions,
+    pub(crate) timelines: TimelineOptions,
     pub(crate) tracing: Tracing,
     pub(crate) shows_timing: bool,
     pub(crate) shows_placement: bool,
@@ -105,7 +104,7 @@ impl Settings {
             live: LiveSettings::default(),
             loopback: (Bandwidth(1e10), Seconds::ZERO),
             replay: ReadOptions::default(),
-            paje: PajeOptions::default(),
+            timelines: TimelineOptions::default(),
             tracing: Tracing::default(),
             shows_timing: false,
             shows_placement: false,

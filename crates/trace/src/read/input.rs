@@ -34,7 +34,9 @@ pub fn read_head(file: &File, len: usize) -> io::Result<Vec<u8>> {
 pub fn unreadable(location: Location, error: &io::Error) -> Diagnostic {
     let diagnostic = Diagnostic::at(location, format!("cannot read this trace: {error}"));
     match error.kind() {
-        io::ErrorKind::UnexpectedEof => diagnostic.help("it was cut short: record or copy it again"),
+        io::ErrorKind::UnexpectedEof => {
+            diagnostic.help("it was cut short: record or copy it again")
+        }
         io::ErrorKind::InvalidData => diagnostic.help("check that this file is a trace"),
         _ => diagnostic,
     }
@@ -67,7 +69,8 @@ pub struct Input<'a> {
 
 impl<'a> Input<'a> {
     pub fn open(path: &'a Path) -> Result<Self> {
-        let input = Self::try_open(path).map_err(|error| unreadable(Location::file(path), &error))?;
+        let input =
+            Self::try_open(path).map_err(|error| unreadable(Location::file(path), &error))?;
         input.ok_or_else(|| {
             Diagnostic::at(Location::file(path), "this file is in UTF-16").help("save it as UTF-8")
         })

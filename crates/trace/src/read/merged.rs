@@ -134,7 +134,9 @@ impl Index {
         if let Some(missing) = (0..ranks).find(|rank| !self.by_rank.contains_key(rank)) {
             let cause = format!("rank {missing} has no line, though the trace has {ranks} ranks");
             let location = match self.parts.get(missing as usize) {
-                Some((_, next)) => Location::line(&files[next.file as usize], next.lines_before + 1),
+                Some((_, next)) => {
+                    Location::line(&files[next.file as usize], next.lines_before + 1)
+                }
                 None => Location::file(&files[0]),
             };
             return Err(Diagnostic::at(location, cause)

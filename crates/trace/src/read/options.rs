@@ -48,8 +48,11 @@ impl FromStr for Dialect {
     type Err = Diagnostic;
 
     fn from_str(text: &str) -> Result<Self> {
-        let choices =
-            [("untagged", Self::Untagged), ("one-based", Self::OneBased), ("tagged", Self::Current)];
+        let choices = [
+            ("untagged", Self::Untagged),
+            ("one-based", Self::OneBased),
+            ("tagged", Self::Current),
+        ];
         choose(text, "a dialect of traces", &choices)
     }
 }

@@ -52,7 +52,9 @@ impl Sites for Replay {
     fn locate(&self, site: Site) -> Option<Rc<SourceLine>> {
         match &self.trace.0.format {
             Format::Native(frame) => frame.site(site).cloned().map(Rc::new),
-            Format::Simgrid(_) => self.places.lines.borrow().get(site.index().checked_sub(1)?).cloned(),
+            Format::Simgrid(_) => {
+                self.places.lines.borrow().get(site.index().checked_sub(1)?).cloned()
+            }
         }
     }
 

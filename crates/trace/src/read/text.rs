@@ -112,8 +112,9 @@ impl Supply for Source<'_> {
         match &self.text.backing {
             Backing::Spool(spool) => {
                 let (start, stream) = (into.len(), part.stream as usize);
-                while into.len() <= start + wanted && spool.read(stream, &mut self.position, into)? {
-                }
+                while into.len() <= start + wanted
+                    && spool.read(stream, &mut self.position, into)?
+                {}
                 Ok(into.len() > start)
             }
             _ if self.position == part.rest.end => Ok(false),

@@ -40,7 +40,8 @@ impl Line<'_> {
         collective.in_place = self.flag("inplace")?.unwrap_or(false);
         if kind.is_among_neighbours() {
             let (sources, targets) = (self.required("sources")?, self.required("targets")?);
-            let (sources, targets) = (self.ranks(sources, CommRank)?, self.ranks(targets, CommRank)?);
+            let (sources, targets) =
+                (self.ranks(sources, CommRank)?, self.ranks(targets, CommRank)?);
             collective.neighbours = Some(Arc::new(Neighbours { sources, targets }));
         }
         Ok(collective)

@@ -68,7 +68,8 @@ impl<'a> Line<'a> {
     #[inline]
     pub fn required(&mut self, key: &'static str) -> Result<Word<'a>> {
         self.option(key).ok_or_else(|| {
-            Diagnostic::new(format!("this action lacks its `{key}=`")).help("add it after the fields")
+            Diagnostic::new(format!("this action lacks its `{key}=`"))
+                .help("add it after the fields")
         })
     }
 

@@ -13,7 +13,10 @@ use crate::syntax::{Action, Form, LOOP_LINES};
 pub enum Statement {
     Call(Call),
     /// The next `lines` are repeated: `rounds` times, or until one of them succeeds.
-    Loop { lines: u32, rounds: Option<u64> },
+    Loop {
+        lines: u32,
+        rounds: Option<u64>,
+    },
     Nothing,
 }
 
@@ -23,7 +26,8 @@ impl Line<'_> {
         match action {
             Action::Loop => {
                 let lines = self.fields.required("line count")?.below(LOOP_LINES + 1)?;
-                let rounds = self.fields.optional("round count").map(|it| it.count()).transpose()?;
+                let rounds =
+                    self.fields.optional("round count").map(|it| it.count()).transpose()?;
                 Ok(Statement::Loop { lines, rounds })
             }
             Action::Nothing => Ok(Statement::Nothing),
@@ -76,9 +80,10 @@ impl Line<'_> {
                 let mode = ReceiveMode::Claimed(self.request("msg")?);
                 (Operation::Receive(self.receive(mode)?), Some(form))
             }
-            Action::PartitionedReceive => {
-                (Operation::Receive(self.receive(ReceiveMode::Partitioned)?), Some(Form::Persistent))
-            }
+            Action::PartitionedReceive => (
+                Operation::Receive(self.receive(ReceiveMode::Partitioned)?),
+                Some(Form::Persistent),
+            ),
             Action::Exchange { replace, form } => {
                 (Operation::Exchange(self.exchange(replace)?.into()), Some(form))
             }

@@ -137,7 +137,9 @@ impl Context<'_> {
             Scatter if !is_root => both(receive)?,
             Gatherv if !is_root => self.sizes(send).map(|(sizes, it)| (sizes, none, it))?,
             Scatterv if !is_root => self.sizes(receive).map(|(sizes, it)| (none, sizes, it))?,
-            Gatherv | Allgatherv => self.sizes(receive).map(|(all, it)| (own_block(&all), all, it))?,
+            Gatherv | Allgatherv => {
+                self.sizes(receive).map(|(all, it)| (own_block(&all), all, it))?
+            }
             Scatterv => self.sizes(send).map(|(all, it)| (all.clone(), own_block(&all), it))?,
             Alltoallv | Alltoallw => {
                 let (sent, element) = self.sizes(send)?;

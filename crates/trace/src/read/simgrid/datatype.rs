@@ -24,7 +24,11 @@ const OTHER_TYPES: &[(i64, u32)] = &[
 impl Context<'_> {
     /// The size of `count` elements of the type `id`, and that type.
     #[inline]
-    pub(super) fn measure(&self, count: Word<'_>, id: Option<Word<'_>>) -> Result<(Bytes, Element)> {
+    pub(super) fn measure(
+        &self,
+        count: Word<'_>,
+        id: Option<Word<'_>>,
+    ) -> Result<(Bytes, Element)> {
         let element = match id {
             // In-place and root-only arguments come with any type.
             Some(id) if count.text == b"0" && id.text == b"-1" => Element::BYTE,

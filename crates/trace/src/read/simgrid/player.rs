@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use mpirage_base::{Bytes, Diagnostic, Flops, Result, Seconds};
 use mpirage_mpi::{
-    BasicType, Call, Completion, Element, Launch, Operation, Outcome, Probe, Receive, SourceLine, Status,
+    BasicType, Call, Completion, Element, Launch, Operation, Outcome, Probe, Receive, SourceLine,
+    Status,
 };
 
 use super::pending::{Key, Pending, check_fit};

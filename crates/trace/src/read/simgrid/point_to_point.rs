@@ -97,7 +97,8 @@ impl Context<'_> {
 
 #[cold]
 fn ambiguous_source() -> Diagnostic {
-    Diagnostic::new("SimGrid writes the source -333 for both MPI_ANY_SOURCE and MPI_PROC_NULL").help(
-        format!("say which with `--cfg replay/undefined-source:any` or `:null`, or {RECORD_AGAIN}"),
-    )
+    Diagnostic::new("SimGrid writes the source -333 for both MPI_ANY_SOURCE and MPI_PROC_NULL")
+        .help(format!(
+            "say which with `--cfg replay/undefined-source:any` or `:null`, or {RECORD_AGAIN}"
+        ))
 }

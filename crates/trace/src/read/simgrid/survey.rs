@@ -57,9 +57,7 @@ impl Survey {
     /// Whether SimGrid's script made it from an untagged trace.
     pub fn is_converted(&self, text: &Text) -> bool {
         let path = &text.files[0];
-        let marked = |mut input: Input<'_>| {
-            matches!(input.next_line(), Ok(Some(line)) if line.trim_ascii() == b"# version: 1.0")
-        };
+        let marked = |mut input: Input<'_>| matches!(input.next_line(), Ok(Some(line)) if line.trim_ascii() == b"# version: 1.0");
         *self.converted.get_or_init(|| path.is_file() && Input::open(path).is_ok_and(marked))
     }
 
@@ -72,7 +70,8 @@ impl Survey {
     /// Whether any rank has a `finalize`. `otherwise` is called once if none has.
     pub fn finalizes(&self, text: &Text, otherwise: impl FnOnce()) -> Result<bool> {
         let search = || {
-            let is_finalize = |mut fields: Fields<'_>| action(&mut fields) == Some(Action::Finalize);
+            let is_finalize =
+                |mut fields: Fields<'_>| action(&mut fields) == Some(Action::Finalize);
             let found = text.find_map(|_, fields| is_finalize(fields).then_some(()))?.is_some();
             if !found {
                 otherwise();

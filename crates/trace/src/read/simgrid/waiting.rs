@@ -58,7 +58,11 @@ impl Player<'_> {
 
     /// A line that names no pending request has no effect.
     #[inline]
-    pub(super) fn wait_or_test(&mut self, function: Completion, named: Named) -> Result<Option<Call>> {
+    pub(super) fn wait_or_test(
+        &mut self,
+        function: Completion,
+        named: Named,
+    ) -> Result<Option<Call>> {
         if !self.select(named)? {
             return Ok(None);
         }
