@@ -2,12 +2,11 @@
 
 use super::prelude::*;
 
-/// MPICH passes blocks of different sizes round its ring in pieces of this size.
-const RING_SEGMENT: u64 = 32_768;
-
 algorithms! {
     /// Every rank sends its block to every other at once.
     LINEAR ["linear"] => linear;
+    /// The same, with all receives first, and from the next rank on.
+    SPREAD ["spreading_simple"] => spread;
     /// Bruck's: twice as many blocks go twice as far back in each round.
     BRUCK ["bruck", "ompi_bruck"] => bruck;
     /// Recursive doubling.
@@ -15,13 +14,17 @@ algorithms! {
     /// Each block goes round a ring, from neighbour to neighbour.
     RING ["logical_ring", "NTSLR"] => async |team, args| circulate(team, 0, |member| args.receive.of(member)).await;
     /// The same, in segments of 32 KiB and without the empty blocks.
-    SEGMENTED_RING ["mpich_ring"] => segmented_ring;
+    SEGMENTED_RING ["mpich_segmented_ring"] => async |team, args| segmented_ring(team, args, 32 << 10).await;
+    /// The same, in segments of 256 KiB, or of the smallest block if that is larger.
+    COARSE_RING ["mpich_ring"] => coarse_ring;
+    /// A ring with every receive posted at the start.
+    POSTED_RING ["NTSLR_NB"] => posted_ring;
     /// One exchange at a time, sending the own block one step further ahead each time.
     SHIFT ["ring"] => async |team, args| shift(team, |_| args.size()).await;
     /// One exchange at a time, with the rank whose number differs by an exclusive or.
     PAIR ["pair"] if power_of_two => async |team, args| pair_off(team, |_| args.size()).await;
-    /// Two blocks at a time, swapped with each of the two neighbours in turn.
-    NEIGHBOURS ["ompi_neighborexchange"] if is_even => neighbours;
+    /// Two blocks at a time, swapped with each of the two neighbours in turn; a ring for an odd rank count.
+    NEIGHBOURS ["ompi_neighborexchange"] => neighbours;
     /// A gather to rank 0, then a broadcast.
     GATHER_BCAST ["GB"] => gather_bcast;
     /// A gather within each host, an allgather among hosts, then a broadcast within each.
@@ -42,10 +45,29 @@ pub async fn bruck(team: &Team<'_>, args: &Args) {
     }
 }
 
-async fn segmented_ring(team: &Team<'_>, args: &Args) {
+async fn spread(team: &Team<'_>, args: &Args) {
+    let others = (1..team.size()).map(|steps| team.ahead(steps));
+    team.exchange(others.clone(), others.map(|to| (to, args.size()))).await;
+}
+
+async fn posted_ring(team: &Team<'_>, args: &Args) {
+    let mut incoming = team.batch();
+    team.others().for_each(|_| incoming.recv(team.behind(1)));
+    for steps in 0..team.size() - 1 {
+        team.exchange([], [(team.ahead(1), args.receive.of(team.behind(steps)))]).await;
+        incoming.finish_oldest().await;
+    }
+}
+
+async fn coarse_ring(team: &Team<'_>, args: &Args) {
+    let smallest = (0..team.size()).map(|member| args.receive.of(member).0).min();
+    segmented_ring(team, args, smallest.unwrap_or(0).max(256 << 10)).await;
+}
+
+async fn segmented_ring(team: &Team<'_>, args: &Args, segment: u64) {
     let pieces = |lag: u32| {
         let blocks = (lag..lag + team.size() - 1).map(|steps| args.receive.of(team.behind(steps)));
-        blocks.map(|block| Segments::of(block, args.element.size(), RING_SEGMENT))
+        blocks.map(|block| Segments::of(block, args.element.size(), segment))
     };
     let mut batch = team.batch();
     // A block is passed on only once all of it is in, so the two streams advance block by block.
@@ -62,11 +84,10 @@ async fn segmented_ring(team: &Team<'_>, args: &Args) {
     }
 }
 
-pub fn is_even(team: &Team, _: &Args) -> bool {
-    team.size().is_multiple_of(2)
-}
-
 async fn neighbours(team: &Team<'_>, args: &Args) {
+    if !team.size().is_multiple_of(2) {
+        return (RING.run)(team, args).await;
+    }
     let (pairs, own_pair, is_second) = (team.size() / 2, team.me() / 2, team.me() % 2 == 1);
     let (partner, other) = (team.me() ^ 1, if is_second { team.ahead(1) } else { team.behind(1) });
     team.sendrecv(partner, args.size(), partner).await;

@@ -18,10 +18,16 @@ algorithms! {
     RABENSEIFNER ["rab_rdb", "mvapich2_rs"] if can_be_halved => rabenseifner;
     /// A reduce-scatter round a ring, then an allgather round it.
     RING ["ring"] if fills_a_ring => async |team, args| ring(team, args, 1).await;
-    /// The same, with the reduce-scatter in segments of 1 MiB.
-    SEGMENTED_RING ["ompi_ring_segmented"] if fills_a_ring => segmented_ring;
+    /// The same, with the reduce-scatter in segments of 1 MiB; `lr` below 1 MiB a rank.
+    SEGMENTED_RING ["ompi_ring_segmented"] if commutes => segmented_ring;
     /// A ring for equal blocks, then a reduce and a broadcast for the elements that are left.
     EVEN_RING ["lr"] => even_ring;
+    /// An alltoall of equal blocks, then an allgather.
+    ALLTOALL_ALLGATHER ["rab2"] => alltoall_allgather;
+    /// Binomial trees within each host and among hosts, up and then down.
+    BINOMIAL_LEVELS ["smp_binomial"] if commutes_on_two_levels => async |team, args| binomial_levels(team, args, BINOMIAL).await;
+    /// The same, with recursive doubling among hosts.
+    DOUBLING_LEVELS ["smp_rdb"] if commutes_on_two_levels => async |team, args| binomial_levels(team, args, RECURSIVE_DOUBLING).await;
     /// A reduce within each host, an allreduce among hosts, then a broadcast within each.
     TWO_LEVEL ["mpich_smp", "mvapich2_two_level"] if commutes_on_two_levels => two_level;
     /// The same with a reduce and a broadcast among hosts, overlapped in segments of 64 KiB.
@@ -44,7 +50,7 @@ async fn in_turn(team: &Team<'_>, args: &Args) {
 }
 
 pub async fn recursive_doubling(team: &Team<'_>, args: &Args) {
-    let fold = Fold::new(team, None);
+    let fold = Fold::new(team, Seated::Second);
     let seat = fold.enter(args.size()).await;
     if let Some(seat) = seat {
         for step in doublings(fold.seats) {
@@ -55,7 +61,7 @@ pub async fn recursive_doubling(team: &Team<'_>, args: &Args) {
 }
 
 async fn rabenseifner(team: &Team<'_>, args: &Args) {
-    let fold = Fold::new(team, None);
+    let fold = Fold::new(team, Seated::Second);
     let seat = fold.enter(args.size()).await;
     if let Some(seat) = seat {
         let parts = args.parts(fold.seats);
@@ -74,14 +80,17 @@ pub fn fills_a_ring(team: &Team, args: &Args) -> bool {
 async fn ring(team: &Team<'_>, args: &Args, phases: u64) {
     let parts = args.parts(team.size());
     for _ in 0..phases {
-        circulate(team, 0, |member| Bytes(parts(member..member + 1).0.div_ceil(phases))).await;
+        accumulate(team, 0, |member| Bytes(parts(member..member + 1).0.div_ceil(phases))).await;
     }
     circulate(team, 0, |member| parts(member..member + 1)).await;
 }
 
 async fn segmented_ring(team: &Team<'_>, args: &Args) {
     let round = u64::from(team.size()) << 20;
-    ring(team, args, ((args.size().0 + round / 2) / round).max(1)).await;
+    if args.size().0 < round {
+        return even_ring(team, args).await;
+    }
+    ring(team, args, (args.size().0 + round / 2) / round).await;
 }
 
 async fn even_ring(team: &Team<'_>, args: &Args) {
@@ -92,6 +101,21 @@ async fn even_ring(team: &Team<'_>, args: &Args) {
     if even == Bytes::ZERO || even < args.size() {
         reduce_bcast(team, &args.like(Allreduce, args.size() - even)).await;
     }
+}
+
+async fn alltoall_allgather(team: &Team<'_>, args: &Args) {
+    let block = args.element.size() * args.count().div_ceil(team.size().into());
+    team.run(&args.like(Alltoall, block)).await;
+    team.run(&args.like(Allgather, block)).await;
+}
+
+async fn binomial_levels(team: &Team<'_>, args: &Args, across: &Algorithm) {
+    let levels = team.levels();
+    reduce::binomial(&levels.local, args).await;
+    if let Some(leaders) = levels.row(0) {
+        (across.run)(&leaders, args).await;
+    }
+    bcast::binomial(&levels.local, args).await;
 }
 
 async fn two_level(team: &Team<'_>, args: &Args) {

@@ -9,6 +9,8 @@ algorithms! {
     DISSEMINATION ["ompi_bruck", "dissemination", "ompi_two_procs"] => dissemination;
     /// Recursive doubling; ranks past the last power of two report to one before it.
     RECURSIVE_DOUBLING ["ompi_recursivedoubling", "mvapich2_pair"] => recursive_doubling;
+    /// A token goes round a ring twice.
+    DOUBLE_RING ["ompi_doublering"] => double_ring;
     /// Up a binomial tree, and down again.
     TREE ["ompi_tree"] => tree;
     /// Within each host, among hosts, then a broadcast within each host.
@@ -45,6 +47,14 @@ async fn recursive_doubling(team: &Team<'_>, _: &Args) {
     }
     if let Some(extra) = extra {
         team.send(extra, Bytes::ZERO).await;
+    }
+}
+
+async fn double_ring(team: &Team<'_>, _: &Args) {
+    let line = Tree::chains(team, 0, 1);
+    for _ in 0..2 {
+        line.down_in_turn(|_| Some(Bytes::ZERO)).await;
+        team.pass(team.size() - 1, 0, Bytes::ZERO).await;
     }
 }
 

@@ -15,8 +15,8 @@ algorithms! {
     BINARY ["binary_tree"] => async |team, args| Tree::binary(team, args.root).down(args.whole()).await;
     /// A binary tree for each half of the data; the two sides then swap halves.
     SPLIT_BINARY ["split_binary_tree"] => async |team, args| split_binary(team, args, 0).await;
-    /// The same, in segments of 1 KiB.
-    SEGMENTED_SPLIT_BINARY ["ompi_split_bintree"] => async |team, args| split_binary(team, args, 1024).await;
+    /// The same, in segments of 1 KiB, or of 8 KiB from 370,728 bytes on.
+    SEGMENTED_SPLIT_BINARY ["ompi_split_bintree"] => async |team, args| split_binary(team, args, if args.size().0 < 370_728 { 1024 } else { 8192 }).await;
     /// One chain.
     CHAIN ["chain"] => async |team, args| Tree::chains(team, args.root, 1).down(args.whole()).await;
     /// One chain, in segments of 16 to 128 KiB.
@@ -29,6 +29,8 @@ algorithms! {
     SCATTER_DOUBLING ["scatter_rdb_allgather"] => scatter_doubling;
     /// A binomial scatter, then an allgather round a ring.
     SCATTER_RING ["scatter_LR_allgather"] => scatter_ring;
+    /// To rank 0, then binomial trees among hosts and within each.
+    BINOMIAL_LEVELS ["SMP_binomial"] if two_levels => binomial_levels;
     /// To the first rank of the root's host, among hosts, then within each host.
     TWO_LEVEL ["mpich_smp"] if two_levels => async |team, args| two_level(team, args, false).await;
     /// Within the root's host, among hosts, then within the others.
@@ -53,7 +55,12 @@ async fn pipeline(team: &Team<'_>, args: &Args) {
 
 async fn stream(tree: Tree<'_>, team: &Team<'_>, args: &Args) {
     team.pass(args.root, 0, args.size()).await;
-    tree.stream_down(args.segments(8192)).await;
+    let (size, segment) = (args.size(), Bytes(8192));
+    let rest = if size > segment { Bytes(size.0 % segment.0) } else { Bytes::ZERO };
+    tree.stream_down(Segments::of(size - rest, Bytes(1), segment.0)).await;
+    if rest > Bytes::ZERO {
+        team.run(&args.like(Bcast, rest).rooted(args.root)).await;
+    }
 }
 
 async fn split_binary(team: &Team<'_>, args: &Args, segment: u64) {
@@ -103,6 +110,15 @@ async fn scatter_ring(team: &Team<'_>, args: &Args) {
     let shares = scatter(team, args).await;
     let distance = |member| team.distance(args.root, member);
     circulate(team, 0, |member| shares(distance(member)..distance(member) + 1)).await;
+}
+
+async fn binomial_levels(team: &Team<'_>, args: &Args) {
+    let (levels, step) = (team.levels(), args.rooted(0));
+    team.pass(args.root, 0, args.size()).await;
+    if let Some(leaders) = levels.row(0) {
+        binomial(&leaders, &step).await;
+    }
+    binomial(&levels.local, &step).await;
 }
 
 async fn two_level(team: &Team<'_>, args: &Args, root_host_first: bool) {

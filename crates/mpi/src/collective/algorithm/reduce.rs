@@ -74,12 +74,21 @@ async fn in_order_binary(team: &Team<'_>, args: &Args) {
 }
 
 async fn rabenseifner(team: &Team<'_>, args: &Args) {
-    let fold = Fold::new(team, Some(args.root));
-    let Some(seat) = fold.enter(args.size()).await else { return };
-    let (parts, root) = (args.parts(fold.seats), fold.seat_of(args.root));
-    fold.halve(seat, &parts).await;
+    let fold = Fold::new(team, Seated::First);
+    let (parts, mut seat) = (args.parts(fold.seats), fold.enter(args.size()).await);
+    if let Some(seat) = seat {
+        fold.halve(seat, &parts).await;
+    }
+    // A root that sat out takes over seat 0 for the gather.
+    let mut root = fold.seat_of(args.root);
+    if fold.holder(root) != args.root {
+        team.pass(0, args.root, parts(0..1)).await;
+        root = 0;
+        seat = if team.me() == args.root { Some(0) } else { seat.filter(|&seat| seat != 0) };
+    }
+    let Some(seat) = seat else { return };
     for step in doublings(fold.seats).rev() {
-        let peer = fold.holder(seat ^ step);
+        let peer = if seat ^ step == root { args.root } else { fold.holder(seat ^ step) };
         if (seat ^ root) & step != 0 {
             return team.send(peer, parts(fold.kept(seat, 2 * step))).await;
         }

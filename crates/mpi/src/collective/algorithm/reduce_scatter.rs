@@ -10,15 +10,15 @@ algorithms! {
     /// One exchange at a time, sending one step further ahead each time.
     PAIRWISE ["mpich_pair"] => async |team, args| shift(team, |to| args.send.of(to)).await;
     /// Each block goes round a ring, and ends at its owner.
-    RING ["ompi_ring"] if commutes => async |team, args| circulate(team, 1, |member| args.send.of(member)).await;
+    RING ["ompi_ring"] if commutes => async |team, args| accumulate(team, 1, |member| args.send.of(member)).await;
     /// Recursive doubling, sending all but the blocks of the own subtree.
     RECURSIVE_DOUBLING ["mpich_rdb"] => recursive_doubling;
     /// Recursive halving, furthest partner first.
     RECURSIVE_HALVING ["ompi_basic_recursivehalving", "recursive_halving"] if commutes => recursive_halving;
     /// Recursive halving, nearest partner first, on blocks that are reordered beforehand.
-    NONCOMMUTATIVE ["mpich_noncomm"] if is_regular => async |team, args| butterfly(team, args, false).await;
+    NONCOMMUTATIVE ["mpich_noncomm"] if is_regular => async |team, args| _ = halve(&Fold::new(team, Seated::Second), team, args).await;
     /// Recursive halving, nearest partner first; a last exchange puts the blocks in order.
-    BUTTERFLY ["ompi_butterfly"] => async |team, args| butterfly(team, args, true).await;
+    BUTTERFLY ["ompi_butterfly"] => butterfly;
 }
 
 pub fn is_regular(team: &Team, args: &Args) -> bool {
@@ -37,7 +37,7 @@ async fn recursive_doubling(team: &Team<'_>, args: &Args) {
 }
 
 async fn recursive_halving(team: &Team<'_>, args: &Args) {
-    let fold = Fold::new(team, None);
+    let fold = Fold::new(team, Seated::Second);
     let seat = fold.enter(args.send.total(team.size())).await;
     if let Some(seat) = seat {
         for step in doublings(fold.seats).rev() {
@@ -55,15 +55,25 @@ async fn recursive_halving(team: &Team<'_>, args: &Args) {
     fold.leave(seat, |member| args.send.of(member)).await;
 }
 
-async fn butterfly(team: &Team<'_>, args: &Args, reorders: bool) {
-    let fold = Fold::new(team, None);
-    let seat = fold.enter(args.send.total(team.size())).await;
-    if let Some(seat) = seat {
-        let blocks = |seats| args.send.sum(fold.members(seats));
-        fold.halve(seat, blocks).await;
-        if reorders && fold.mirrored(seat) != seat {
-            fold.swap(fold.mirrored(seat), blocks(fold.kept(seat, fold.seats))).await;
-        }
+/// Gives this member's seat, if it has one.
+async fn halve(fold: &Fold<'_>, team: &Team<'_>, args: &Args) -> Option<u32> {
+    let seat = fold.enter(args.send.total(team.size())).await?;
+    fold.halve(seat, |seats| args.send.sum(fold.members(seats))).await;
+    Some(seat)
+}
+
+async fn butterfly(team: &Team<'_>, args: &Args) {
+    let fold = Fold::new(team, Seated::Second);
+    // Halving leaves each seat with the blocks of the one that mirrors it.
+    let mirror = fold.mirrored(fold.seat_of(team.me()));
+    let (owners, holder) = (fold.members(mirror..mirror + 1), fold.holder(mirror));
+    if halve(&fold, team, args).await.is_none() {
+        return team.recv(holder).await;
     }
-    fold.leave(seat, |member| args.send.of(member)).await;
+    if owners.start != holder {
+        team.send(owners.start, args.send.of(owners.start)).await;
+    }
+    if holder != team.me() {
+        team.sendrecv(holder, args.send.of(holder), holder).await;
+    }
 }

@@ -13,14 +13,19 @@ pub struct Fold<'a> {
     /// How many take part.
     pub seats: u32,
     pairs: u32,
-    /// With one, the first of each pair takes part, or else the root. Without, the second.
-    root: Option<u32>,
+    seated: Seated,
+}
+
+/// Which of each pair takes part.
+pub enum Seated {
+    First,
+    Second,
 }
 
 impl<'a> Fold<'a> {
-    pub fn new(team: &'a Team<'a>, root: Option<u32>) -> Self {
+    pub fn new(team: &'a Team<'a>, seated: Seated) -> Self {
         let seats = floor_power(team.size());
-        Self { team, seats, pairs: team.size() - seats, root }
+        Self { team, seats, pairs: team.size() - seats, seated }
     }
 
     pub fn seat_of(&self, member: u32) -> u32 {
@@ -35,10 +40,9 @@ impl<'a> Fold<'a> {
 
     pub fn holder(&self, seat: u32) -> u32 {
         let members = self.members(seat..seat + 1);
-        match self.root {
-            Some(root) if members.contains(&root) => root,
-            Some(_) => members.start,
-            None => members.end - 1,
+        match self.seated {
+            Seated::First => members.start,
+            Seated::Second => members.end - 1,
         }
     }
 

@@ -5,7 +5,7 @@ mod tree;
 
 use std::ops::Range;
 
-pub use fold::Fold;
+pub use fold::{Fold, Seated};
 use mpirage_base::Bytes;
 pub use tree::Tree;
 
@@ -85,6 +85,19 @@ pub async fn circulate(team: &Team<'_>, lag: u32, block: impl Fn(u32) -> Bytes) 
     for step in 0..team.size() - 1 {
         team.sendrecv(team.ahead(1), block(team.behind(step + lag)), team.behind(1)).await;
     }
+}
+
+/// The same with blocking sends, each after the receive that follows it is posted.
+pub async fn accumulate(team: &Team<'_>, lag: u32, block: impl Fn(u32) -> Bytes) {
+    let mut incoming = team.batch();
+    for step in 0..team.size() - 1 {
+        incoming.recv(team.behind(1));
+        if step > 0 {
+            incoming.finish_oldest().await;
+        }
+        team.send(team.ahead(1), block(team.behind(step + lag))).await;
+    }
+    incoming.finish().await;
 }
 
 /// One exchange at a time, sending one step further ahead each time.

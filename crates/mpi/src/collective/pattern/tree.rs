@@ -129,8 +129,14 @@ impl<'a> Tree<'a> {
         self.descend(segments, false).await;
     }
 
-    /// The same, but with blocking sends to one child after another.
+    /// The same, but with blocking sends to one child after another, and blocking receives in leaves.
     pub async fn relay(&self, segments: Segments) {
+        if self.children.is_empty() {
+            for size in segments.sizes() {
+                self.down_in_turn(|_| Some(size)).await;
+            }
+            return;
+        }
         self.descend(segments, true).await;
     }
 

@@ -62,7 +62,7 @@ pub fn flat(ranks: u32, args: &Args) -> &'static Algorithm {
             size if ranks >= 8 && size <= if args.blocking { 256 } else { 2048 } => alltoall::BRUCK,
             ..=32_768 => alltoall::SCATTERED,
             _ if ranks.is_power_of_two() => alltoall::PAIR,
-            _ => alltoall::RING,
+            _ => alltoall::PAIRWISE,
         },
         Alltoallv | Alltoallw => alltoall::SCATTERED,
         ReduceScatter | ReduceScatterBlock => match (args.commutes(), args.send.total(ranks).0) {

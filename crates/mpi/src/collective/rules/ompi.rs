@@ -42,10 +42,9 @@ pub fn flat(team: &Team, args: &Args) -> &'static Algorithm {
             allreduce::RECURSIVE_DOUBLING
         }
         (Allreduce, _) => allreduce::IN_TURN,
-        (Allgather | Allgatherv, _) => allgather::RING,
         (Gatherv, _) => gather::IN_TURN,
         (Scatterv, _) => scatter::IN_TURN,
-        (Alltoall | Alltoallv | Alltoallw, _) if args.in_place => alltoall::RING,
+        (Alltoall | Alltoallv | Alltoallw, _) if args.in_place => alltoall::PAIRWISE,
         (Alltoallw, _) => alltoall::SPARSE,
         (Scan | Exscan, _) => scan::CHAIN,
         _ => neighbour::LINEAR,
@@ -73,7 +72,7 @@ pub fn non_blocking(ranks: u32, args: &Args) -> &'static Algorithm {
         Allreduce if halves() => allreduce::RABENSEIFNER,
         Allreduce => allreduce::RING,
         Allgather | Allgatherv => allgather::LINEAR,
-        Alltoall | Alltoallv | Alltoallw if args.in_place => alltoall::RING,
+        Alltoall | Alltoallv | Alltoallw if args.in_place => alltoall::PAIRWISE,
         Alltoall | Alltoallv | Alltoallw => alltoall::SPARSE,
         ReduceScatter | ReduceScatterBlock => reduce_scatter::REDUCE_SCATTER,
         Scan | Exscan => scan::CHAIN,

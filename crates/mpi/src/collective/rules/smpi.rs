@@ -38,7 +38,7 @@ fn alltoall(ranks: u32, block: u64) -> &'static Algorithm {
             if ranks.is_power_of_two() {
                 alltoall::PAIR
             } else {
-                alltoall::RING
+                alltoall::PAIRWISE
             }
         }
         (16..32, 4..512)

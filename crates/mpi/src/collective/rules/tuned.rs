@@ -193,14 +193,14 @@ const ALLGATHERV: Table = {
 const ALLTOALL: Table = {
     use alltoall::*;
     &[
-        (2, &[(0, RING), (32 << 10, ROTATED), (256 << 10, RING)]),
-        (3, &[(0, ROTATED), (512 << 10, RING), (1 << 20, ROTATED)]),
+        (2, &[(0, PAIRWISE), (32 << 10, ROTATED), (256 << 10, PAIRWISE)]),
+        (3, &[(0, ROTATED), (512 << 10, PAIRWISE), (1 << 20, ROTATED)]),
         (8, &[(0, ROTATED)]),
         (16, &[(0, ROTATED), (4, BRUCK), (512, ROTATED)]),
         (32, &[(0, BRUCK), (512, ROTATED)]),
-        (64, &[(0, BRUCK), (1024, ROTATED), (256 << 10, RING)]),
-        (256, &[(0, BRUCK), (1024, ROTATED), (32 << 10, RING)]),
-        (512, &[(0, BRUCK), (512, ROTATED), (256 << 10, RING)]),
+        (64, &[(0, BRUCK), (1024, ROTATED), (256 << 10, PAIRWISE)]),
+        (256, &[(0, BRUCK), (1024, ROTATED), (32 << 10, PAIRWISE)]),
+        (512, &[(0, BRUCK), (512, ROTATED), (256 << 10, PAIRWISE)]),
         (1024, &[(0, BRUCK), (512, ROTATED)]),
         (2048, &[(0, BRUCK), (1024, ROTATED)]),
         (4096, &[(0, BRUCK), (2048, ROTATED)]),
@@ -211,11 +211,11 @@ const ALLTOALL: Table = {
 const ALLTOALLV: Table = {
     use alltoall::*;
     &[
-        (2, &[(0, RING)]),
+        (2, &[(0, PAIRWISE)]),
         (4, &[(0, SPARSE)]),
-        (64, &[(0, RING)]),
+        (64, &[(0, PAIRWISE)]),
         (128, &[(0, SPARSE)]),
-        (256, &[(0, RING)]),
+        (256, &[(0, PAIRWISE)]),
         (1024, &[(0, SPARSE)]),
     ]
 };
