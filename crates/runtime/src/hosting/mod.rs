@@ -1,1 +1,65 @@
-//! Runs ranks as coroutines or as processes.
+//! Runs the code of a program's ranks, as coroutines or as processes.
+//!
+//! Invariant: one rank runs at a time, and the rest of the library cannot tell how it is hosted.
+//! It sees [`enter`], [`slot`], [`hand_over`] and [`Segment`], which behave alike either way. The
+//! product tests run every program under both hostings and compare.
+
+mod board;
+mod choice;
+mod conductor;
+mod context;
+mod coroutines;
+mod crash;
+mod failure;
+mod gate;
+mod image;
+mod interpose;
+mod memory;
+mod meter;
+mod processes;
+mod sites;
+mod solo;
+mod start;
+mod threads;
+
+use mpirage_live::Exchange;
+use mpirage_mpi::WorldRank;
+
+use self::context::{Context, Mode};
+pub use self::gate::{Inside, enter};
+pub use self::memory::{Segment, SegmentId};
+pub use self::meter::Burst;
+
+/// Where the running rank keeps its state. Only for use between [`enter`] and its guard's end.
+#[inline]
+pub fn slot() -> *mut Option<Box<crate::rank::Rank>> {
+    Context::entered().slot.get()
+}
+
+pub fn world_rank() -> WorldRank {
+    Context::entered().rank
+}
+
+pub fn world_size() -> u32 {
+    board::get().ranks
+}
+
+/// Gives the batch to the engine, and returns with its reply.
+#[inline]
+pub fn hand_over(exchange: &mut Exchange) {
+    match Mode::get() {
+        Mode::Coroutines => coroutines::hand_over(exchange),
+        Mode::Processes => processes::hand_over(exchange),
+        Mode::Solo => solo::hand_over(exchange),
+    }
+}
+
+/// Ends the running rank without its exit handlers.
+pub fn leave(status: i32) -> ! {
+    interpose::output::flush(Context::entered());
+    match Mode::get() {
+        Mode::Coroutines => coroutines::leave(status),
+        // SAFETY: `_exit` has no precondition.
+        Mode::Processes | Mode::Solo => unsafe { libc::_exit(status) },
+    }
+}

@@ -1,0 +1,124 @@
+//! Catches the signals that end a rank, and records where it was.
+
+use std::ffi::{c_int, c_void};
+use std::{mem, ptr};
+
+use super::context::{Context, Mode};
+use super::failure::Trail;
+use super::memory::Mapping;
+use super::{board, coroutines, interpose, processes, sites};
+
+const FATAL: [c_int; 6] =
+    [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGABRT, libc::SIGTRAP];
+const HANDLER_STACK: usize = 256 << 10;
+/// A fault this near to the stack pointer is the stack running out.
+const NEAR: usize = 64 << 10;
+
+/// Leaves alone the signals that the program already handles, as a sanitizer does.
+pub fn catch() {
+    if let Ok(stack) = Mapping::private(HANDLER_STACK) {
+        let stack = Box::leak(Box::new(stack));
+        let stack = libc::stack_t { ss_sp: stack.as_ptr().cast(), ss_flags: 0, ss_size: stack.len() };
+        // SAFETY: the memory is never unmapped.
+        unsafe { libc::sigaltstack(&stack, ptr::null_mut()) };
+    }
+    catch_in_place_of(|handler| handler == libc::SIG_DFL);
+}
+
+/// gfortran's start-up code sets handlers that would hide the source line from us.
+pub fn catch_in_place_of_gfortran() {
+    catch_in_place_of(|handler| {
+        let object = super::image::Loaded::containing(handler);
+        object.is_some_and(|object| object.short_name() == "libgfortran")
+    });
+}
+
+fn catch_in_place_of(is_replaced: impl Fn(usize) -> bool) {
+    for signal in FATAL {
+        // SAFETY: all zeroes is a valid action, and `on_signal` takes what `SA_SIGINFO` passes.
+        unsafe {
+            let mut action: libc::sigaction = mem::zeroed();
+            libc::sigaction(signal, ptr::null(), &mut action);
+            if is_replaced(action.sa_sigaction) {
+                action.sa_sigaction = on_signal as *const () as usize;
+                action.sa_flags =
+                    libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER | libc::SA_RESETHAND;
+                libc::sigaction(signal, &action, ptr::null_mut());
+            }
+        }
+    }
+}
+
+extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, machine: *mut c_void) {
+    let in_turn = |context: &&Context| Mode::get() == Mode::Coroutines || processes::has_turn(context);
+    if let Some(context) = Context::of_this_thread().filter(in_turn) {
+        // SAFETY: the kernel passes both to a handler with `SA_SIGINFO`.
+        let (fault, (instruction, stack)) =
+            unsafe { ((*info).si_addr() as usize, registers(&*machine.cast())) };
+        let mut trail = Trail::default();
+        trail.signal = signal;
+        trail.overflowed = signal == libc::SIGSEGV && is_past_the_stack(fault, stack);
+        // The first frame is given as it would be if the instruction were a call.
+        trail.push(sites::site_of(instruction + 1));
+        leave_trail(trail);
+        // The stack may be too damaged to walk, so what is known has been recorded first.
+        follow_callers(&mut trail);
+        leave_trail(trail);
+        interpose::output::flush(context);
+        match Mode::get() {
+            Mode::Coroutines => coroutines::leave(128 + signal),
+            Mode::Processes | Mode::Solo => processes::report_crash(),
+        }
+    }
+    // SAFETY: the default action is back, and ends the process as it would have.
+    unsafe { libc::raise(signal) };
+}
+
+/// A large frame moves the stack pointer first, and may then touch any part of itself.
+fn is_past_the_stack(fault: usize, stack_pointer: usize) -> bool {
+    let frame_end = match Mode::get() {
+        Mode::Coroutines => coroutines::stack_top(),
+        Mode::Processes | Mode::Solo => super::start::stack_top().min(stack_pointer + (1 << 32)),
+    };
+    (stack_pointer.saturating_sub(NEAR)..frame_end.max(stack_pointer + 1)).contains(&fault)
+}
+
+#[cfg(target_arch = "x86_64")]
+fn registers(machine: &libc::ucontext_t) -> (usize, usize) {
+    let register = |name: c_int| machine.uc_mcontext.gregs[name as usize] as usize;
+    (register(libc::REG_RIP), register(libc::REG_RSP))
+}
+
+#[cfg(target_arch = "aarch64")]
+fn registers(machine: &libc::ucontext_t) -> (usize, usize) {
+    (machine.uc_mcontext.pc as usize, machine.uc_mcontext.sp as usize)
+}
+
+/// Records who called `exit`.
+pub fn record_exit() {
+    let mut trail = Trail::default();
+    follow_callers(&mut trail);
+    leave_trail(trail);
+}
+
+fn leave_trail(trail: Trail) {
+    // SAFETY: the caller has the turn.
+    unsafe { *board::get().trail.get() = trail };
+}
+
+fn follow_callers(trail: &mut Trail) {
+    type Visit = extern "C" fn(*mut c_void, &mut Trail) -> c_int;
+    unsafe extern "C" {
+        fn _Unwind_Backtrace(visit: Visit, trail: &mut Trail) -> c_int;
+        fn _Unwind_GetIP(frame: *mut c_void) -> usize;
+    }
+    extern "C" fn visit(frame: *mut c_void, trail: &mut Trail) -> c_int {
+        const STOP: c_int = 4;
+        // SAFETY: the unwinder passed this frame.
+        let address = unsafe { _Unwind_GetIP(frame) };
+        let is_ours = super::image::Loaded::ours().extent().contains(&address);
+        if is_ours || trail.push(sites::site_of(address)) { 0 } else { STOP }
+    }
+    // SAFETY: `visit` has the signature that the unwinder calls.
+    unsafe { _Unwind_Backtrace(visit, trail) };
+}

@@ -1,0 +1,139 @@
+//! The way from the program's code into ours.
+//!
+//! Invariant: the compute meter runs exactly while no thread of the rank is inside, and one thread
+//! is inside at a time. Coroutines have one thread, and skip the lock.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use mpirage_mpi::Site;
+
+use super::context::{self, Context, Mode};
+use super::meter::{self, Burst, Bursts};
+use super::{processes, sites, start, threads};
+
+static LOCK: Mutex<()> = Mutex::new(());
+static HOLDER: AtomicUsize = AtomicUsize::new(0);
+/// The holder is in an MPI call, which may wait for the other threads.
+static HELD_FOR_MPI: AtomicBool = AtomicBool::new(false);
+
+/// The rank is in the library until this is dropped.
+pub struct Inside {
+    context: &'static Context,
+    function: &'static str,
+    site: Site,
+    bursts: Bursts,
+    nested: bool,
+    lock: Option<MutexGuard<'static, ()>>,
+}
+
+/// Enters for the MPI function `function`, which returns to the address `return_address`.
+#[inline]
+pub fn enter(function: &'static str, return_address: Site) -> Inside {
+    let mut inside = match Context::running() {
+        Some(context) if Mode::get() == Mode::Coroutines => Inside::new(context, function, None),
+        _ => enter_from_any_thread(function),
+    };
+    inside.site = sites::site_of(return_address.0 as usize);
+    if !inside.nested {
+        inside.context.last_call.set((function, inside.site));
+        if Mode::get() == Mode::Processes {
+            processes::publish_call(inside.context);
+        }
+    }
+    inside
+}
+
+fn enter_from_any_thread(function: &'static str) -> Inside {
+    let lock = (!is_held_here()).then(|| hold(LOCK.lock().unwrap_or_else(PoisonError::into_inner)));
+    HELD_FOR_MPI.store(true, Relaxed);
+    let context = Context::running().unwrap_or_else(start::at_first_call);
+    context::take_lead();
+    Inside::new(context, function, lock)
+}
+
+/// Enters for a function of the C library. `None` if the rank is in an MPI call, or has ended.
+pub(super) fn enter_aside(context: &'static Context, function: &'static str) -> Option<Inside> {
+    if context.ended.load(Relaxed) || is_ours(context) {
+        return None;
+    }
+    if Mode::get() == Mode::Coroutines {
+        return Some(Inside::new(context, function, None));
+    }
+    loop {
+        match LOCK.try_lock() {
+            Ok(lock) => return Some(Inside::new(context, function, Some(hold(lock)))),
+            Err(_) if HELD_FOR_MPI.load(Relaxed) => return None,
+            Err(_) => threads::really_sleep(Duration::from_micros(50)),
+        }
+    }
+}
+
+/// Whether this thread is running our code rather than the program's.
+pub(super) fn is_ours(context: &Context) -> bool {
+    match Mode::get() {
+        Mode::Coroutines => context.depth.get() > 0,
+        Mode::Processes | Mode::Solo => is_held_here(),
+    }
+}
+
+fn is_held_here() -> bool {
+    HOLDER.load(Relaxed) == threads::current()
+}
+
+fn hold(lock: MutexGuard<'static, ()>) -> MutexGuard<'static, ()> {
+    HOLDER.store(threads::current(), Relaxed);
+    lock
+}
+
+impl Inside {
+    #[inline]
+    fn new(
+        context: &'static Context,
+        function: &'static str,
+        lock: Option<MutexGuard<'static, ()>>,
+    ) -> Self {
+        let nested = context.depth.replace(context.depth.get() + 1) > 0;
+        let bursts = if nested { Bursts::default() } else { meter::pause() };
+        Self { context, function, site: Site::UNKNOWN, bursts, nested, lock }
+    }
+
+    /// What the program computed since it last left the library.
+    #[inline]
+    pub fn bursts(&self) -> &[Burst] {
+        self.bursts.as_slice()
+    }
+
+    #[inline]
+    pub fn function(&self) -> &'static str {
+        self.function
+    }
+
+    /// Means the same in every process of the run.
+    #[inline]
+    pub fn site(&self) -> Site {
+        self.site
+    }
+
+    /// Whether a callback of another MPI call made this one.
+    #[inline]
+    pub fn is_nested(&self) -> bool {
+        self.nested
+    }
+}
+
+impl Drop for Inside {
+    #[inline]
+    fn drop(&mut self) {
+        self.context.depth.set(self.context.depth.get() - 1);
+        if !self.nested {
+            meter::resume();
+        }
+        if self.lock.is_some() {
+            HELD_FOR_MPI.store(false, Relaxed);
+            HOLDER.store(0, Relaxed);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! A program that is started directly is one rank. It keeps its process and its stack, and the
+//! engine is the coroutine.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+use mpirage_base::Result;
+use mpirage_live::{Exchange, Host, Resumed};
+use mpirage_mpi::WorldRank;
+use mpirage_simulation::{Job, Simulation};
+
+use super::context::{Mode, Turnwise};
+use super::coroutines::{Stack, Stacks, trade};
+use super::sites::DebugInformation;
+use super::{board, conductor, start};
+
+const ENGINE_STACK: usize = 8 << 20;
+
+type Engine = Coroutine<Resumed, *mut Exchange, Result<()>, Stack>;
+
+/// The engine, and the exchange that it is waiting with.
+static WAITING: Turnwise<Cell<Option<(Engine, *mut Exchange)>>> = Turnwise(Cell::new(None));
+
+struct Solo(*const Yielder<Resumed, *mut Exchange>);
+
+impl Host for Solo {
+    fn resume(&self, _: WorldRank, exchange: &mut Exchange) -> Result<Resumed> {
+        // SAFETY: the host lives in the coroutine that this yielder belongs to.
+        Ok(unsafe { &*self.0 }.suspend(exchange))
+    }
+}
+
+pub fn start() -> Result<WorldRank> {
+    Mode::Solo.set();
+    let job = Job::default();
+    board::create(1, job.live.measures_compute)?;
+    let stack = Box::leak(Box::new(Stacks::new(1, ENGINE_STACK)?)).take(0);
+    let engine = Coroutine::with_stack(stack, move |yielder, _| {
+        let sites = Rc::new(DebugInformation::default());
+        conductor::simulate(&job, Simulation::new(&job)?, Rc::new(Solo(yielder)), sites, || ())
+    });
+    run(engine, Resumed::Batch);
+    Ok(WorldRank(0))
+}
+
+fn run(mut engine: Engine, news: Resumed) -> Option<*mut Exchange> {
+    match engine.resume(news) {
+        CoroutineResult::Yield(exchange) => {
+            WAITING.0.set(Some((engine, exchange)));
+            Some(exchange)
+        }
+        CoroutineResult::Return(Ok(())) => None,
+        CoroutineResult::Return(Err(error)) => start::fail(&error),
+    }
+}
+
+pub fn hand_over(exchange: &mut Exchange) {
+    let (engine, engines) = WAITING.0.take().expect("the engine waits for its only rank");
+    // SAFETY: the engine lends its exchange for as long as it is suspended.
+    unsafe { trade(exchange, engines, || run(engine, Resumed::Batch).expect("a batch has a reply")) };
+}
+
+pub fn end() {
+    if let Some((engine, _)) = WAITING.0.take() {
+        run(engine, Resumed::Ended);
+    }
+}

@@ -1,0 +1,145 @@
+//! Takes over a process before its `main`, and gives it its part in the run.
+//!
+//! The launcher's process becomes the engine. A process that it started, however indirectly, is a
+//! rank from its start if its executable calls MPI, and otherwise from its first MPI call, if any.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::{env, ptr};
+
+use mpirage_base::{Diagnostic, Seconds};
+use mpirage_simulation::JOB_VARIABLE;
+
+use super::context::{Context, Mode};
+use super::image::Executable;
+use super::interpose::{clocks, next, output};
+use super::{board, conductor, crash, gate, meter, processes, solo};
+
+/// What the other ranks get, after one has failed, to say why: often only rank 0 does.
+const GRACE: Seconds = Seconds(0.01);
+
+static STACK_TOP: AtomicUsize = AtomicUsize::new(0);
+static MAY_BECOME_A_RANK: AtomicBool = AtomicBool::new(false);
+
+/// For a debugger: the rank that is running, or -1.
+#[unsafe(export_name = "mpirage_rank")]
+pub static RANK_FOR_DEBUGGER: std::sync::atomic::AtomicI32 = std::sync::atomic::AtomicI32::new(-1);
+
+pub type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
+
+#[derive(Clone, Copy)]
+pub struct Program {
+    pub main: Main,
+    pub arguments: &'static [*mut c_char],
+}
+
+unsafe extern "C" {
+    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+}
+
+#[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code))]
+unsafe extern "C" fn __libc_start_main(
+    main: Main,
+    count: c_int,
+    arguments: *mut *mut c_char,
+    init: usize,
+    fini: usize,
+    loader_fini: usize,
+    stack_top: usize,
+) -> c_int {
+    STACK_TOP.store(stack_top, Relaxed);
+    // SAFETY: the kernel put `count` pointers there.
+    let all = unsafe { std::slice::from_raw_parts(arguments, count as usize) };
+    take_part(Program { main, arguments: all });
+    let real = next!(__libc_start_main: fn(Main, c_int, *mut *mut c_char, usize, usize, usize, usize) -> c_int);
+    // SAFETY: the caller's arguments, unchanged.
+    unsafe { real(main, count, arguments, init, fini, loader_fini, stack_top) }
+}
+
+/// Returns only in a process that is to run the program's `main` as usual.
+fn take_part(program: Program) {
+    let executable = Executable::inspect();
+    match env::var_os(JOB_VARIABLE) {
+        Some(job) => conductor::conduct(&job, program, executable.as_ref()),
+        None => processes::end_with_parent(),
+    }
+    MAY_BECOME_A_RANK.store(true, Relaxed);
+    if executable.as_ref().is_some_and(Executable::calls_mpi) {
+        become_a_rank(executable.as_ref());
+    }
+}
+
+#[cold]
+pub fn at_first_call() -> &'static Context {
+    become_a_rank(Executable::inspect().as_ref())
+}
+
+fn become_a_rank(executable: Option<&Executable>) -> &'static Context {
+    MAY_BECOME_A_RANK.store(false, Relaxed);
+    let rank = processes::join().transpose().unwrap_or_else(solo::start);
+    let context = Box::leak(Box::new(Context::new(rank.unwrap_or_else(|error| fail(&error)))));
+    RANK_FOR_DEBUGGER.store(context.rank.0 as i32, Relaxed);
+    clocks::continue_from_real_time();
+    output::capture(executable);
+    // SAFETY: the handlers are functions of this library, which is never unloaded.
+    unsafe {
+        on_exit(at_exit, ptr::null_mut());
+        libc::pthread_atfork(None, None, Some(in_forked_child));
+    }
+    meter::start(board::get().measures_compute);
+    Context::set_running(Some(context));
+    context
+}
+
+/// A rank's child is an ordinary process.
+extern "C" fn in_forked_child() {
+    Context::set_running(None);
+}
+
+extern "C" fn at_exit(status: c_int, _: *mut c_void) {
+    if let Some(context) = Context::running() {
+        finish(context, status);
+    }
+}
+
+/// The last thing that a rank does, once its exit handlers have run.
+pub fn finish(context: &'static Context, status: c_int) {
+    if let Some(inside) = gate::enter_aside(context, "exit") {
+        if status != 0 && context.last_call.get().0 != "MPI_Finalize" {
+            crate::rank::sleep(&inside, GRACE);
+        }
+        crate::rank::end(&inside, status);
+        context.ended.store(true, Relaxed);
+        output::flush(context);
+        if Mode::get() == Mode::Solo {
+            solo::end();
+        } else if status != 0 {
+            crash::record_exit();
+        }
+    }
+    output::flush(context);
+}
+
+pub fn may_become_a_rank() -> bool {
+    MAY_BECOME_A_RANK.load(Relaxed)
+}
+
+pub fn stack_top() -> usize {
+    STACK_TOP.load(Relaxed)
+}
+
+pub fn fail(error: &Diagnostic) -> ! {
+    eprintln!("{error}");
+    exit(error.status())
+}
+
+/// Leaves the program's exit handlers alone: they are the ranks' to run.
+pub fn exit(status: u8) -> ! {
+    // SAFETY: neither has a precondition.
+    unsafe {
+        libc::fflush(ptr::null_mut());
+        libc::_exit(status.into())
+    }
+}

@@ -1,0 +1,200 @@
+//! Follows the threads of a rank that is a process, to bill their CPU time.
+//!
+//! A lane is a succession of threads, each created after the one before was joined. Lanes run side
+//! by side, so a loop that creates and joins four threads is four wide, however long it is.
+
+use std::ffi::{c_int, c_void};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use libc::{clockid_t, pthread_attr_t, pthread_t};
+use rustix::time::{ClockId, Timespec};
+use smallvec::SmallVec;
+
+use super::context::{self, Context, Mode};
+use super::interpose::next;
+use super::{gate, meter};
+
+static LANES: Mutex<Vec<Lane>> = Mutex::new(Vec::new());
+static METERED: AtomicBool = AtomicBool::new(false);
+static LEAD_IS_JOINING: AtomicBool = AtomicBool::new(false);
+
+#[derive(Default)]
+struct Lane {
+    state: State,
+    thread: usize,
+    /// What the thread's clock read when its time was last counted.
+    counted: i64,
+    unbilled: i64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum State {
+    #[default]
+    Free,
+    Starting,
+    Running(clockid_t),
+    Finished,
+}
+
+impl Lane {
+    fn adopt_this_thread(&mut self, counted: i64) {
+        let mut clock = 0;
+        // SAFETY: the thread is alive, and `clock` is writable.
+        unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
+        *self = Self { state: State::Running(clock), thread: current(), counted, ..*self };
+    }
+
+    fn count(&mut self) {
+        let State::Running(clock) = self.state else { return };
+        if let Some(now) = super::interpose::clocks::really_read(clock) {
+            self.unbilled += now - std::mem::replace(&mut self.counted, now);
+        }
+    }
+}
+
+fn lanes() -> MutexGuard<'static, Vec<Lane>> {
+    LANES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[inline]
+pub fn current() -> usize {
+    // SAFETY: it has no precondition.
+    unsafe { libc::pthread_self() as usize }
+}
+
+/// Whether the rank has created a thread.
+#[inline]
+pub fn are_metered() -> bool {
+    METERED.load(Relaxed)
+}
+
+pub fn lead_is_joining() -> bool {
+    LEAD_IS_JOINING.load(Relaxed)
+}
+
+/// The nanoseconds of each lane since the last call.
+pub fn take_times() -> SmallVec<[i64; 16]> {
+    let take = |lane: &mut Lane| {
+        lane.count();
+        // A detached thread is never joined.
+        if lane.state == State::Finished {
+            lane.state = State::Free;
+        }
+        std::mem::take(&mut lane.unbilled)
+    };
+    lanes().iter_mut().map(take).collect()
+}
+
+/// This thread has been in the library. The others went on with the program.
+pub fn skip_own_time() {
+    let mut lanes = lanes();
+    let is_own = |lane: &&mut Lane| lane.thread == current() && lane.state != State::Free;
+    if let Some(lane) = lanes.iter_mut().find(is_own) {
+        lane.counted = meter::read(ClockId::ThreadCPUTime);
+    }
+}
+
+pub fn really_sleep(duration: Duration) {
+    if let Ok(duration) = Timespec::try_from(duration) {
+        let _ = rustix::thread::nanosleep(&duration);
+    }
+}
+
+type Routine = extern "C" fn(*mut c_void) -> *mut c_void;
+
+#[repr(C)]
+struct Start {
+    routine: Routine,
+    argument: *mut c_void,
+    lane: usize,
+}
+
+/// Whether a thread created now is the program's. Before a process first calls MPI, it may be.
+fn is_the_programs() -> bool {
+    match Context::running() {
+        Some(context) => Mode::get() != Mode::Coroutines && !gate::is_ours(context),
+        None => super::start::may_become_a_rank(),
+    }
+}
+
+fn reserve_lane() -> usize {
+    let mut lanes = lanes();
+    if !METERED.swap(true, Relaxed) {
+        let burst = if Context::running().is_some() { meter::burst_so_far() } else { 0 };
+        lanes.push(Lane::default());
+        lanes[0].adopt_this_thread(meter::read(ClockId::ThreadCPUTime) - burst);
+    }
+    let free = lanes.iter().position(|lane| lane.state == State::Free).unwrap_or_else(|| {
+        lanes.push(Lane::default());
+        lanes.len() - 1
+    });
+    (lanes[free].state, lanes[free].thread) = (State::Starting, 0);
+    free
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn pthread_create(
+    thread: *mut pthread_t,
+    attributes: *const pthread_attr_t,
+    routine: Routine,
+    argument: *mut c_void,
+) -> c_int {
+    let create =
+        next!(pthread_create: fn(*mut pthread_t, *const pthread_attr_t, Routine, *mut c_void) -> c_int);
+    if !is_the_programs() {
+        // SAFETY: the caller's arguments, unchanged.
+        return unsafe { create(thread, attributes, routine, argument) };
+    }
+    let lane = reserve_lane();
+    let start = Box::into_raw(Box::new(Start { routine, argument, lane }));
+    // SAFETY: `run` takes a boxed `Start`.
+    let error = unsafe { create(thread, attributes, run, start.cast()) };
+    if error != 0 {
+        // SAFETY: no thread took it.
+        drop(unsafe { Box::from_raw(start) });
+        lanes()[lane].state = State::Free;
+    }
+    error
+}
+
+/// Calls only C functions, so it has no landing pad to stop the unwinding of `pthread_exit`.
+extern "C" fn run(start: *mut c_void) -> *mut c_void {
+    let start = begin(start);
+    (start.routine)(start.argument)
+}
+
+#[inline(never)]
+extern "C" fn begin(start: *mut c_void) -> Start {
+    struct Ending(usize);
+    impl Drop for Ending {
+        fn drop(&mut self) {
+            let lane = &mut lanes()[self.0];
+            lane.count();
+            lane.state = State::Finished;
+        }
+    }
+    thread_local!(static ENDING: std::cell::OnceCell<Ending> = const { std::cell::OnceCell::new() });
+
+    // SAFETY: `pthread_create` boxed it for this thread.
+    let start = *unsafe { Box::from_raw(start.cast::<Start>()) };
+    lanes()[start.lane].adopt_this_thread(0);
+    ENDING.with(|ending| _ = ending.get_or_init(|| Ending(start.lane)));
+    start
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn pthread_join(thread: pthread_t, result: *mut *mut c_void) -> c_int {
+    let is_lead = context::is_lead_thread();
+    LEAD_IS_JOINING.fetch_or(is_lead, Relaxed);
+    // SAFETY: the caller's arguments, unchanged.
+    let error = unsafe { next!(pthread_join: fn(pthread_t, *mut *mut c_void) -> c_int)(thread, result) };
+    LEAD_IS_JOINING.fetch_and(!is_lead, Relaxed);
+    let is_joined = |lane: &&mut Lane| lane.thread == thread as usize && lane.state == State::Finished;
+    if let Some(lane) = lanes().iter_mut().find(is_joined) {
+        lane.state = State::Free;
+    }
+    error
+}
