@@ -16,6 +16,8 @@ fn main() -> io::Result<()> {
     for option in ["-soname=libmpi.so.12", "--build-id", &format!("--dependency-file={rule}")] {
         println!("cargo::rustc-cdylib-link-arg=-Xlinker\ncargo::rustc-cdylib-link-arg={option}");
     }
+    // Hosting forks before any other library's constructor runs, and registers exit handlers.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,initfirst,-z,nodelete");
     println!("cargo::rerun-if-changed=build.rs");
     Ok(())
 }

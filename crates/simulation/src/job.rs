@@ -3,9 +3,22 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use mpirage_base::{Bytes, Seconds, Speed};
+use mpirage_base::{Bytes, Diagnostic, Seconds, Speed};
 use mpirage_mpi::Library;
 use serde::{Deserialize, Serialize};
+
+/// The environment variable in which the launcher gives the job, as JSON, to the program's library.
+pub const JOB_VARIABLE: &str = "MPIRAGE_JOB";
+/// Takes its place in a rank's process, and says which run and which rank that is.
+pub const SEAT_VARIABLE: &str = "MPIRAGE_SEAT";
+/// Where scripts written for MPICH look for their rank.
+pub const RANK_VARIABLE: &str = "PMI_RANK";
+
+/// The launcher sees this in a program's file, and the library in what the program has loaded.
+pub fn built_for_open_mpi() -> Diagnostic {
+    Diagnostic::new("this program was built for Open MPI, whose binary interface mpirage lacks")
+        .help("build it again with `mpirage cc`, `c++` or `fort`, or with MPICH's compiler wrappers")
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {

@@ -1,17 +1,69 @@
 //! Starts a program under our library.
+//!
+//! The launcher becomes the program, with the library preloaded and the job in its environment.
+//! The library then takes over that process, before the program's own code runs.
+
+mod program;
 
 use std::convert::Infallible;
+use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
 
-use mpirage_base::{Diagnostic, Result};
-use mpirage_simulation::Job;
+use mpirage_base::{Diagnostic, Location, Result};
+use mpirage_simulation::{JOB_VARIABLE, Job, RANK_VARIABLE, SEAT_VARIABLE};
 
-pub fn run(_: &Job, program: &OsStr, _: &[OsString]) -> Result<Infallible> {
-    crate::toolchain::library_folder()?;
-    Err(Diagnostic::new(format!("cannot host `{}` yet", program.display())))
+pub use self::program::find_program;
+use crate::toolchain;
+
+const LIBRARY: &str = "libmpi.so.12";
+
+/// Fortran's output must come as it is written, and an idle OpenMP thread must not spin, which
+/// would be billed as work.
+const RUNTIME_SETTINGS: [(&str, &str); 3] =
+    [("GFORTRAN_UNBUFFERED_PRECONNECTED", "y"), ("GOMP_SPINCOUNT", "0"), ("KMP_BLOCKTIME", "0")];
+
+pub fn run(job: &Job, name: &OsStr, arguments: &[OsString]) -> Result<Infallible> {
+    let path = find_program(name)?;
+    program::check(&path)?;
+    let folder = toolchain::library_folder()?;
+    let description = serde_json::to_string(job)
+        .map_err(|error| Diagnostic::new(format!("cannot pass on the settings: {error}")))?;
+
+    let mut command = Command::new(&path);
+    command.arg0(name).args(arguments).envs(RUNTIME_SETTINGS);
+    command.env(JOB_VARIABLE, description).env_remove(SEAT_VARIABLE);
+    command.env(RANK_VARIABLE, "0").env("PMI_SIZE", job.ranks.to_string());
+    // A profiler that the user preloads must come before us.
+    command.env("LD_PRELOAD", list([env::var_os("LD_PRELOAD"), Some(preload_name(&folder)?)]));
+    command.env("LD_LIBRARY_PATH", list([Some(folder.into()), env::var_os("LD_LIBRARY_PATH")]));
+    let not_first = Some("verify_asan_link_order=0".into());
+    command.env("ASAN_OPTIONS", list([not_first, env::var_os("ASAN_OPTIONS")]));
+
+    let error = command.exec();
+    let failure = Diagnostic::io(&path, "run this program", &error);
+    Err(match error.kind() {
+        std::io::ErrorKind::NotFound => {
+            failure.help("the interpreter on its `#!` line is missing, or that line ends with a CR")
+        }
+        _ => failure,
+    })
 }
 
-pub fn find_program(_: &OsStr) -> Result<PathBuf> {
-    Err(Diagnostic::new("cannot find programs yet"))
+fn list(items: [Option<OsString>; 2]) -> OsString {
+    let items: Vec<_> = items.into_iter().flatten().filter(|item| !item.is_empty()).collect();
+    items.join(OsStr::new(":"))
+}
+
+/// The loader splits `LD_PRELOAD` at blanks too, so a folder with one is left for it to search.
+fn preload_name(folder: &Path) -> Result<OsString> {
+    let holds = |byte| folder.as_os_str().as_encoded_bytes().contains(&byte);
+    if holds(b':') || holds(b';') {
+        let cause = "the loader cannot use a folder with a colon or a semicolon in its name";
+        return Err(Diagnostic::at(Location::file(folder), cause)
+            .help("set XDG_CACHE_HOME to another folder"));
+    }
+    Ok(if holds(b' ') { LIBRARY.into() } else { folder.join(LIBRARY).into() })
 }

@@ -8,17 +8,19 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, AtomicU32};
 
 use mpirage_base::Result;
+use mpirage_simulation::Job;
 use rustix::time::{ClockId, clock_gettime};
 
 use super::failure::{LastCall, Trail};
 use super::memory::{Segment, SegmentId};
-use super::processes::Mailbox;
+use super::processes::{Bell, Mailbox};
 use super::sites::ObjectTable;
 
 /// All zeroes is a valid value. One [`Seat`] for each rank that is a process comes after it.
 #[repr(C, align(64))]
 pub struct Board {
     pub ranks: u32,
+    seats: u32,
     pub measures_compute: bool,
     /// What the calendar clock and the monotonic one read at date zero, in whole seconds.
     pub calendar_origin: AtomicI64,
@@ -31,23 +33,27 @@ pub struct Board {
 
 #[repr(C, align(64))]
 pub struct Seat {
-    /// The futex that the rank is parked on.
-    pub turn: AtomicU32,
-    pub has_called_mpi: AtomicBool,
+    pub bell: Bell,
+    /// The process that has called MPI as this rank, or zero.
+    pub member: AtomicU32,
+    /// How the process that was started for it ended, or zero.
+    pub fate: AtomicU32,
     /// Its share of its host's cores.
     pub cores: AtomicU32,
     pub holds_output: AtomicBool,
+    pub is_dismissed: AtomicBool,
     pub last_call: UnsafeCell<LastCall>,
 }
 
 static BOARD: AtomicPtr<Board> = AtomicPtr::new(ptr::null_mut());
 
-pub fn create(ranks: u32, measures_compute: bool) -> Result<SegmentId> {
-    let segment = Segment::create(size(ranks))?;
+pub fn create(job: &Job, has_seats: bool) -> Result<SegmentId> {
+    let seats = if has_seats { job.ranks } else { 0 };
+    let segment = Segment::create(size(seats))?;
     // SAFETY: the segment is new, zeroed, aligned to a page and large enough.
     let board = unsafe { &mut *segment.as_ptr().cast::<Board>() };
-    board.ranks = ranks;
-    board.measures_compute = measures_compute;
+    (board.ranks, board.seats) = (job.ranks, seats);
+    board.measures_compute = job.live.measures_compute;
     board.calendar_origin.store(clock_gettime(ClockId::Realtime).tv_sec, Relaxed);
     Ok(install(segment))
 }
@@ -77,7 +83,7 @@ pub fn get() -> &'static Board {
 }
 
 pub fn seats() -> &'static [Seat] {
-    let count = get().ranks as usize;
+    let count = get().seats as usize;
     // SAFETY: `size` left room for them, and all zeroes is a valid seat.
     unsafe { std::slice::from_raw_parts(BOARD.load(Acquire).add(1).cast(), count) }
 }

@@ -10,7 +10,7 @@ use mpirage_simulation::{Hosting, Job};
 use rustc_hash::FxHashSet;
 use rustix::process::{Resource, getrlimit};
 
-use super::coroutines::{self, Layout};
+use super::coroutines::{self, Globals};
 use super::image::{self, Executable, Loaded};
 use super::processes;
 
@@ -39,44 +39,61 @@ const STATEFUL: [&str; 13] = [
 /// What gfortran's library imports, when it is linked in, for uses that are safe or that a
 /// coroutine has its own version of. The extensions that use them otherwise come next.
 const FOR_GFORTRAN: [&str; 12] = [
-    "getpid", "signal", "raise", "umask", "dup", "fcntl", "ttyname_r", "uselocale",
-    "pthread_create", "pthread_join", "pthread_cond_wait", "getuid",
+    "getpid",
+    "signal",
+    "raise",
+    "umask",
+    "dup",
+    "fcntl",
+    "ttyname_r",
+    "uselocale",
+    "pthread_create",
+    "pthread_join",
+    "pthread_cond_wait",
+    "getuid",
 ];
 const STATEFUL_FORTRAN: [&str; 3] = ["_gfortran_getpid", "_gfortran_signal_", "_gfortran_umask_"];
 
-pub enum Choice<'a> {
-    Coroutines(&'a Executable),
+/// With its own version of one of these, the executable would serve the engine and all ranks from
+/// the variables of whichever ran last.
+const ALLOCATORS: [&str; 5] = ["malloc", "calloc", "free", "_Znwm", "_Znam"];
+
+pub enum Choice {
+    Coroutines(Box<Executable>),
     /// With the reason, unless the user chose.
     Processes(Option<String>),
 }
 
-pub fn choose<'a>(job: &Job, executable: Option<&'a Executable>) -> Result<Choice<'a>> {
+pub fn choose(job: &Job) -> Result<Choice> {
     refuse_open_mpi()?;
-    let room = processes::room();
-    let too_many = |why: &str| {
-        Diagnostic::new(format!(
+    let processes = |reason: Option<String>| {
+        let Some(room) = processes::lack_of_room(job.ranks) else {
+            return Ok(Choice::Processes(reason));
+        };
+        let (why, help) = match reason {
+            Some(why) => (format!("each must be a process because {why}"), "do without that"),
+            None => ("each is to be a process".into(), "try --hosting auto"),
+        };
+        let cause = format!(
             "{} ranks do not fit: {why}, and this machine has room for about {} processes ({})",
             job.ranks, room.count, room.limit,
-        ))
+        );
+        Err(Diagnostic::new(cause).help(format!("use fewer ranks, or {help}, for coroutines")))
     };
-    let fits = u64::from(job.ranks) <= room.count;
     if job.live.hosting == Hosting::Processes {
-        let refusal = || too_many("each is to be a process").help("try --hosting auto, or fewer ranks");
-        return if fits { Ok(Choice::Processes(None)) } else { Err(refusal()) };
+        return processes(None);
     }
-    match (prove_safe(executable), job.live.hosting) {
-        (Ok(executable), Hosting::Auto) if fits => {
-            let drawback = drawback(executable, job.ranks);
-            Ok(drawback.map_or(Choice::Coroutines(executable), |why| Choice::Processes(Some(why))))
+    match (prove_safe(), job.live.hosting) {
+        (Ok(executable), Hosting::Auto) => {
+            let faster = drawback(&executable, job.ranks).and_then(|why| processes(Some(why)).ok());
+            Ok(faster.unwrap_or(Choice::Coroutines(executable.into())))
         }
-        (Ok(executable), _) => Ok(Choice::Coroutines(executable)),
+        (Ok(executable), _) => Ok(Choice::Coroutines(executable.into())),
         (Err(why), Hosting::Coroutines) => {
             Err(Diagnostic::new(format!("the ranks cannot be coroutines: {why}"))
                 .help("use --hosting auto, which runs them as processes"))
         }
-        (Err(why), _) if fits => Ok(Choice::Processes(Some(why))),
-        (Err(why), _) => Err(too_many(&format!("each must be a process because {why}"))
-            .help("use fewer ranks, or take that out of the program so that they can be coroutines")),
+        (Err(why), _) => processes(Some(why)),
     }
 }
 
@@ -95,17 +112,24 @@ pub fn is_runtime(name: &str) -> bool {
         || name == Loaded::ours().short_name()
 }
 
-/// The first loaded library that is neither a runtime nor in `also`.
-pub fn foreign_library(also: &[&str]) -> Option<&'static str> {
-    let is_foreign = |name: &&str| !is_runtime(name) && !also.contains(name);
-    Loaded::find_map(|loaded| (!loaded.path.is_empty()).then(|| loaded.short_name()).filter(is_foreign))
+/// The first loaded library that is not a runtime.
+fn foreign_library() -> Option<&'static str> {
+    Loaded::find_map(|loaded| {
+        Some(loaded.short_name()).filter(|name| !name.is_empty() && !is_runtime(name))
+    })
 }
 
 /// An error completes "… because".
-fn prove_safe(executable: Option<&Executable>) -> Result<&Executable, String> {
-    let executable = executable.ok_or("the program's file cannot be read")?;
-    if let Some(library) = foreign_library(&[]).filter(|_| executable.calls_mpi()) {
+fn prove_safe() -> Result<Executable, String> {
+    let executable = Executable::inspect().ok_or("the program's file cannot be read")?;
+    if let Some(library) = foreign_library().filter(|_| executable.calls_mpi()) {
         return Err(format!("the program uses the library {library}"));
+    }
+    if let Some(name) = executable.exports().find(|name| ALLOCATORS.contains(name)) {
+        return Err(format!(
+            "the program defines `{}`",
+            addr2line::demangle_auto(name.into(), None)
+        ));
     }
     if !executable.calls_mpi() {
         let name = std::env::current_exe().unwrap_or_default();
@@ -113,16 +137,20 @@ fn prove_safe(executable: Option<&Executable>) -> Result<&Executable, String> {
         return Err(format!("`{name}` makes no MPI call of its own"));
     }
     let mut allowlist = Allowlist::new();
-    if executable.imports("uselocale") && executable.definitions().any(|name| name == "_gfortran_set_args") {
-        let is_stateful = |name: &&str| STATEFUL_FORTRAN.iter().any(|start| name.starts_with(start));
+    if executable.imports("uselocale")
+        && executable.definitions().any(|name| name == "_gfortran_set_args")
+    {
+        let is_stateful =
+            |name: &&str| STATEFUL_FORTRAN.iter().any(|start| name.starts_with(start));
         if let Some(name) = executable.definitions().find(is_stateful) {
             return Err(format!("the program uses `{name}`"));
         }
         allowlist.names.extend(FOR_GFORTRAN);
     }
-    match executable.imports.iter().find(|import| !allowlist.allows(import.name)) {
-        Some(import) => {
-            let name = addr2line::demangle_auto(import.name.into(), None);
+    let mut imports = executable.imports.iter().map(|import| import.name);
+    match imports.find(|name| !allowlist.allows(name)) {
+        Some(name) => {
+            let name = addr2line::demangle_auto(name.into(), None);
             Err(format!("the program uses `{name}`"))
         }
         None => Ok(executable),
@@ -131,13 +159,14 @@ fn prove_safe(executable: Option<&Executable>) -> Result<&Executable, String> {
 
 /// Why processes would serve better, though coroutines are safe.
 fn drawback(executable: &Executable, ranks: u32) -> Option<String> {
-    let globals = Layout::own_size(executable);
+    let globals = Globals::own_size(executable);
     if globals > MOST_GLOBALS {
         return Some(format!("the program has {} kB of global variables", globals >> 10));
     }
     let limit = getrlimit(Resource::Nofile).maximum?;
     let opens_files = executable.imports.iter().any(|import| {
-        matches!(plain_name(import.name), "fopen" | "open" | "creat") || import.name.contains("fstream")
+        matches!(plain_name(import.name), "fopen" | "open" | "creat")
+            || import.name.contains("fstream")
     });
     (opens_files && u64::from(ranks) * 4 > limit)
         .then(|| format!("the program opens files, and one process may hold only {limit}"))
@@ -175,13 +204,15 @@ fn comes_from_a_safe_library(name: &str) -> bool {
     let address = unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr()) };
     // What no later library has is ours.
     address.is_null()
-        || Loaded::containing(address as usize).is_none_or(|from| STATELESS.contains(&from.short_name()))
+        || Loaded::containing(address as usize)
+            .is_none_or(|from| STATELESS.contains(&from.short_name()))
 }
 
 /// Drops what glibc's headers add to the name of a function.
 pub fn plain_name(name: &str) -> &str {
     let checked = name.strip_prefix("__").and_then(|name| name.strip_suffix("_chk"));
-    let standard = || ["__isoc99_", "__isoc23_"].iter().find_map(|prefix| name.strip_prefix(prefix));
+    let standard =
+        || ["__isoc99_", "__isoc23_"].iter().find_map(|prefix| name.strip_prefix(prefix));
     checked.or_else(standard).unwrap_or(name).trim_end_matches("_unlocked").trim_end_matches("64")
 }
 
@@ -195,7 +226,8 @@ mod tests {
         for name in ["__printf_chk", "__isoc99_sscanf", "fopen64", "__fread_unlocked_chk", "rand"] {
             assert!(allowlist.allows(name), "{name}");
         }
-        for name in ["setenv", "chdir", "fork", "signal", "setrlimit64", "__syslog_chk", "signgam"] {
+        for name in ["setenv", "chdir", "fork", "signal", "setrlimit64", "__syslog_chk", "signgam"]
+        {
             assert!(!allowlist.allows(name), "{name}");
         }
     }

@@ -1,6 +1,6 @@
 //! The engine's process: it chooses the hosting, starts the ranks and runs the simulation.
 
-use std::ffi::OsStr;
+use std::cell::Cell;
 use std::rc::Rc;
 
 use mpirage_base::{Diagnostic, Result};
@@ -8,47 +8,50 @@ use mpirage_live::{Host, Settings};
 use mpirage_mpi::Sites;
 use mpirage_simulation::{Job, Simulation};
 
+use super::board;
 use super::choice::{self, Choice};
+use super::context::Turnwise;
 use super::coroutines::Coroutines;
 use super::image::Executable;
-use super::processes::{Forked, Processes};
+use super::processes::Processes;
 use super::sites::DebugInformation;
 use super::start::{self, Program};
-use super::board;
 
-/// Returns only in a child that is to be a rank.
-pub fn conduct(job: &OsStr, program: Program, executable: Option<&Executable>) {
-    if let Err(error) = try_conduct(job, program, executable) {
-        start::fail(&error);
-    }
-}
+/// A job for coroutines, which wait until the libraries are initialised and `main` is known.
+static POSTPONED: Turnwise<Cell<Option<(Job, Executable)>>> = Turnwise(Cell::new(None));
 
-fn try_conduct(job: &OsStr, program: Program, executable: Option<&Executable>) -> Result<()> {
-    let job: Job = serde_json::from_slice(job.as_encoded_bytes()).map_err(|error| {
+/// Returns only in a child that is to be a rank, or if the ranks are to be coroutines.
+pub fn begin(job: &[u8]) -> Result<()> {
+    let job: Job = serde_json::from_slice(job).map_err(|error| {
         Diagnostic::new(format!("the launcher and its library are of different versions: {error}"))
     })?;
-    let choice = choice::choose(&job, executable)?;
-    let board = board::create(job.ranks, job.live.measures_compute)?;
-    let sites = Rc::new(DebugInformation::default());
-    match choice {
+    let choice = choice::choose(&job)?;
+    let board = board::create(&job, matches!(choice, Choice::Processes(_)))?;
+    let reason = match choice {
+        Choice::Processes(reason) => reason,
         Choice::Coroutines(executable) => {
-            let mut simulation = Simulation::new(&job)?;
-            simulation.set_hosting("coroutines", None);
-            let host = Rc::new(Coroutines::new(&job, program, executable, sites.clone())?);
-            simulate(&job, simulation, host.clone(), sites, || host.dismiss())?;
+            POSTPONED.0.set(Some((job, *executable)));
+            return Ok(());
         }
-        Choice::Processes(reason) => {
-            // Forking first keeps the platform and the outputs out of the ranks' memory.
-            let host = match Processes::fork(&job, board, program, executable, sites.clone())? {
-                Forked::Rank => return Ok(()),
-                Forked::Engine(host) => Rc::new(host),
-            };
-            let mut simulation = Simulation::new(&job)?;
-            simulation.set_hosting("processes", reason);
-            host.share_cores(simulation.world());
-            simulate(&job, simulation, host.clone(), sites, || host.dismiss())?;
-        }
-    }
+    };
+    let sites = Rc::new(DebugInformation::default());
+    // Forking first keeps the platform and the outputs out of the ranks' memory.
+    let Some(host) = Processes::fork(board, sites.clone())?.map(Rc::new) else { return Ok(()) };
+    let mut simulation = Simulation::new(&job).inspect_err(|_| host.dismiss())?;
+    simulation.set_hosting("processes", reason);
+    host.share_cores(simulation.world());
+    simulate(&job, simulation, host.clone(), sites, || host.dismiss())?;
+    start::exit(0)
+}
+
+/// Returns only if this process is not to host coroutines.
+pub fn host_coroutines(program: Program) -> Result<()> {
+    let Some((job, executable)) = POSTPONED.0.take() else { return Ok(()) };
+    let sites = Rc::new(DebugInformation::default());
+    let mut simulation = Simulation::new(&job)?;
+    simulation.set_hosting("coroutines", None);
+    let host = Rc::new(Coroutines::new(&job, program, &executable, sites.clone())?);
+    simulate(&job, simulation, host.clone(), sites, || host.dismiss())?;
     start::exit(0)
 }
 

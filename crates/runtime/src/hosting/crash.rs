@@ -1,12 +1,13 @@
 //! Catches the signals that end a rank, and records where it was.
 
 use std::ffi::{c_int, c_void};
+use std::sync::Once;
 use std::{mem, ptr};
 
 use super::context::{Context, Mode};
 use super::failure::Trail;
 use super::memory::Mapping;
-use super::{board, coroutines, interpose, processes, sites};
+use super::{board, coroutines, interpose, processes, sites, solo};
 
 const FATAL: [c_int; 6] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGABRT, libc::SIGTRAP];
@@ -14,44 +15,61 @@ const HANDLER_STACK: usize = 256 << 10;
 /// A fault this near to the stack pointer is the stack running out.
 const NEAR: usize = 64 << 10;
 
+const ENGINE_CRASHED: &str = "error: the simulation crashed, most likely as a rank wrote to memory \
+    that is not its own\n help: use --hosting processes, which keeps the ranks apart\n";
+
 /// Leaves alone the signals that the program already handles, as a sanitizer does.
 pub fn catch() {
-    if let Ok(stack) = Mapping::private(HANDLER_STACK) {
+    static STACK: Once = Once::new();
+    STACK.call_once(|| {
+        let Ok(stack) = Mapping::private(HANDLER_STACK) else { return };
         let stack = Box::leak(Box::new(stack));
-        let stack = libc::stack_t { ss_sp: stack.as_ptr().cast(), ss_flags: 0, ss_size: stack.len() };
+        let stack =
+            libc::stack_t { ss_sp: stack.as_ptr().cast(), ss_flags: 0, ss_size: stack.len() };
         // SAFETY: the memory is never unmapped.
         unsafe { libc::sigaltstack(&stack, ptr::null_mut()) };
-    }
-    catch_in_place_of(|handler| handler == libc::SIG_DFL);
-}
-
-/// gfortran's start-up code sets handlers that would hide the source line from us.
-pub fn catch_in_place_of_gfortran() {
-    catch_in_place_of(|handler| {
-        let object = super::image::Loaded::containing(handler);
-        object.is_some_and(|object| object.short_name() == "libgfortran")
     });
+    catch_in_place_of(libc::SIG_DFL);
 }
 
-fn catch_in_place_of(is_replaced: impl Fn(usize) -> bool) {
+/// gfortran's start-up code sets one handler for all these, whose report would not name the rank.
+pub const TAKEN_BY_GFORTRAN: [c_int; 10] = {
+    let [a, b, c, d, e, f] = FATAL;
+    [a, b, c, d, e, f, libc::SIGQUIT, libc::SIGSYS, libc::SIGXCPU, libc::SIGXFSZ]
+};
+
+pub fn catch_in_place_of_gfortran() {
+    let suspect = action_of(libc::SIGXFSZ).sa_sigaction;
+    let is_suspect = |&signal: &c_int| action_of(signal).sa_sigaction == suspect;
+    if suspect > libc::SIG_IGN && TAKEN_BY_GFORTRAN.iter().all(is_suspect) {
+        catch_in_place_of(suspect);
+    }
+}
+
+fn action_of(signal: c_int) -> libc::sigaction {
+    // SAFETY: all zeroes is a valid action, which the call fills.
+    unsafe {
+        let mut action = mem::zeroed();
+        libc::sigaction(signal, ptr::null(), &mut action);
+        action
+    }
+}
+
+fn catch_in_place_of(handler: usize) {
     for signal in FATAL {
-        // SAFETY: all zeroes is a valid action, and `on_signal` takes what `SA_SIGINFO` passes.
-        unsafe {
-            let mut action: libc::sigaction = mem::zeroed();
-            libc::sigaction(signal, ptr::null(), &mut action);
-            if is_replaced(action.sa_sigaction) {
-                action.sa_sigaction = on_signal as *const () as usize;
-                action.sa_flags =
-                    libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER | libc::SA_RESETHAND;
-                libc::sigaction(signal, &action, ptr::null_mut());
-            }
+        let mut action = action_of(signal);
+        if action.sa_sigaction == handler {
+            action.sa_sigaction = on_signal as *const () as usize;
+            action.sa_flags =
+                libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER | libc::SA_RESETHAND;
+            // SAFETY: `on_signal` takes what `SA_SIGINFO` passes.
+            unsafe { libc::sigaction(signal, &action, ptr::null_mut()) };
         }
     }
 }
 
 extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, machine: *mut c_void) {
-    let in_turn = |context: &&Context| Mode::get() == Mode::Coroutines || processes::has_turn(context);
-    if let Some(context) = Context::of_this_thread().filter(in_turn) {
+    if let Some(context) = Context::of_this_thread().filter(|_| processes::has_turn()) {
         // SAFETY: the kernel passes both to a handler with `SA_SIGINFO`.
         let (fault, (instruction, stack)) =
             unsafe { ((*info).si_addr() as usize, registers(&*machine.cast())) };
@@ -67,8 +85,11 @@ extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, machine: *mut
         interpose::output::flush(context);
         match Mode::get() {
             Mode::Coroutines => coroutines::leave(128 + signal),
-            Mode::Processes | Mode::Solo => processes::report_crash(),
+            Mode::Solo => solo::report_crash(context),
+            Mode::Processes => {}
         }
+    } else if Mode::get() == Mode::Coroutines {
+        let _ = rustix::io::write(std::io::stderr(), ENGINE_CRASHED.as_bytes());
     }
     // SAFETY: the default action is back, and ends the process as it would have.
     unsafe { libc::raise(signal) };

@@ -39,7 +39,8 @@ impl Trail {
     /// The innermost frame in the program's own code, preferring one with a source line.
     fn culprit(&self, sites: &dyn Sites) -> Option<Rc<SourceLine>> {
         let frames = self.frames[..self.length].iter();
-        let own = frames.filter(|&&site| !choice::is_runtime(image::short_name(sites::object_of(site))));
+        let own =
+            frames.filter(|&&site| !choice::is_runtime(image::short_name(sites::object_of(site))));
         let own = own.filter_map(|&site| sites.locate(site));
         let is_own = |line: &Rc<SourceLine>| {
             !line.function.starts_with('_') && !line.file.starts_with("/usr/include/")
@@ -91,15 +92,18 @@ impl Ended {
     /// What the engine is told.
     pub fn verdict(self, sites: &dyn Sites) -> Result<Resumed> {
         let Self { rank, ending, last_call, trail, stack } = self;
-        let (what, status) = match if trail.signal == 0 { ending } else { Ending::Killed(trail.signal) } {
-            Ending::Exited(status) if status as u8 == 0 => return Ok(Resumed::Ended),
-            Ending::Exited(status) => (format!("exited with status {}", status as u8), status),
-            Ending::Killed(signal) if trail.overflowed => (overflow(stack), 128 + signal),
-            Ending::Killed(signal) if trail.signal == 0 => {
-                (format!("was killed by {}", signal_name(signal)), 128 + signal)
-            }
-            Ending::Killed(signal) => (format!("crashed with {}", signal_name(signal)), 128 + signal),
-        };
+        let (what, status) =
+            match if trail.signal == 0 { ending } else { Ending::Killed(trail.signal) } {
+                Ending::Exited(status) if status as u8 == 0 => return Ok(Resumed::Ended),
+                Ending::Exited(status) => (format!("exited with status {}", status as u8), status),
+                Ending::Killed(signal) if trail.overflowed => (overflow(stack), 128 + signal),
+                Ending::Killed(signal) if trail.signal == 0 => {
+                    (format!("was killed by {}", signal_name(signal)), 128 + signal)
+                }
+                Ending::Killed(signal) => {
+                    (format!("crashed with {}", signal_name(signal)), 128 + signal)
+                }
+            };
         let culprit = trail.culprit(sites);
         let lacks_lines = culprit.as_ref().is_some_and(|line| line.file.is_empty());
         let cause = format!("rank {rank} {what}{}; {}", place(culprit), last_call.describe(sites));

@@ -77,7 +77,8 @@ impl Loaded {
     }
 
     pub fn segments(&self, kind: u32, flags: u32) -> impl Iterator<Item = Range<usize>> {
-        let wanted = self.headers.iter().filter(move |h| h.p_type == kind && h.p_flags & flags == flags);
+        let wanted =
+            self.headers.iter().filter(move |h| h.p_type == kind && h.p_flags & flags == flags);
         wanted.map(|header| self.place(header.p_vaddr, header.p_memsz))
     }
 
@@ -127,7 +128,8 @@ impl Executable {
             let symbol = symbols.symbol_by_index(index).ok()?;
             let is_copy = matches!(r_type, elf::R_X86_64_COPY | elf::R_AARCH64_COPY);
             let size = if is_copy { symbol.size() } else { size_of::<usize>() as u64 };
-            let import = Import { name: symbol.name().ok()?, place: loaded.place(address, size), is_copy };
+            let import =
+                Import { name: symbol.name().ok()?, place: loaded.place(address, size), is_copy };
             (is_copy || symbol.is_undefined()).then_some(import)
         });
         Some(Self { imports: imports.collect(), loaded, file })
@@ -147,6 +149,11 @@ impl Executable {
     /// The names in its own symbol table, which a stripped file lacks.
     pub fn definitions(&self) -> impl Iterator<Item = &'static str> {
         self.file.symbols().filter(|symbol| !symbol.is_undefined()).filter_map(|s| s.name().ok())
+    }
+
+    /// The functions that it offers to libraries.
+    pub fn exports(&self) -> impl Iterator<Item = &'static str> {
+        self.file.dynamic_symbols().filter(|s| !s.is_undefined()).filter_map(|s| s.name().ok())
     }
 
     pub fn section(&self, name: &str) -> Range<usize> {

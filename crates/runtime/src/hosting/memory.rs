@@ -1,14 +1,22 @@
 //! Mapped memory, and the kind that ranks share.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::ptr;
+use std::rc::{Rc, Weak};
 
 use mpirage_base::{Diagnostic, Result};
 use rustix::fs::{MemfdFlags, ftruncate, memfd_create};
-use rustix::mm::{MapFlags, ProtFlags, mmap, mmap_anonymous, munmap};
+use rustix::mm::{
+    Advice, MapFlags, MprotectFlags, ProtFlags, madvise, mmap, mmap_anonymous, mprotect, munmap,
+};
 use serde::{Deserialize, Serialize};
+
+use super::context::{Mode, Turnwise};
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 
@@ -21,10 +29,32 @@ pub(super) struct Mapping {
 impl Mapping {
     /// Zeroed, and backed only where it is touched.
     pub fn private(len: usize) -> io::Result<Self> {
+        Self::anonymous(len, READ_WRITE)
+    }
+
+    /// Only addresses, until parts are opened.
+    pub fn reserved(len: usize) -> io::Result<Self> {
+        Self::anonymous(len, ProtFlags::empty())
+    }
+
+    fn anonymous(len: usize, access: ProtFlags) -> io::Result<Self> {
         let (len, flags) = (len.max(1), MapFlags::PRIVATE | MapFlags::NORESERVE);
         // SAFETY: the kernel picks an address that is free.
-        let start = unsafe { mmap_anonymous(ptr::null_mut(), len, READ_WRITE, flags) }?;
+        let start = unsafe { mmap_anonymous(ptr::null_mut(), len, access, flags) }?;
         Ok(Self { start: start.cast(), len })
+    }
+
+    pub fn open(&self, part: Range<usize>) -> io::Result<()> {
+        assert!(self.start.addr() <= part.start && part.end <= self.start.addr() + self.len);
+        let access = MprotectFlags::READ | MprotectFlags::WRITE;
+        // SAFETY: the part is ours, and only gains rights.
+        Ok(unsafe { mprotect(self.start.with_addr(part.start).cast(), part.len(), access) }?)
+    }
+
+    /// For advice about huge pages, which a kernel may lack.
+    pub fn advise(&self, advice: Advice) {
+        // SAFETY: such advice changes no content.
+        let _ = unsafe { madvise(self.start.cast(), self.len, advice) };
     }
 
     pub fn read_only(file: &File) -> io::Result<Self> {
@@ -60,37 +90,54 @@ pub struct SegmentId(pub u64);
 
 /// Zeroed memory that several ranks can map. It has no name in any file system, so it cannot
 /// outlive them.
-pub struct Segment {
+pub struct Segment(Rc<Shared>);
+
+struct Shared {
     mapping: Mapping,
     id: SegmentId,
     _file: Option<OwnedFd>,
 }
 
+/// Coroutines need no file, and share one mapping: a process has too few of either for each.
+static AMONG_COROUTINES: Turnwise<RefCell<BTreeMap<u64, Weak<Shared>>>> =
+    Turnwise(RefCell::new(BTreeMap::new()));
+
 impl Segment {
     pub fn create(len: usize) -> Result<Self> {
+        if Mode::get() == Mode::Coroutines {
+            let mapping = Mapping::private(len).map_err(|error| refusal(len, &error))?;
+            let id = SegmentId(mapping.as_ptr() as u64);
+            let shared = Rc::new(Shared { mapping, id, _file: None });
+            AMONG_COROUTINES.0.borrow_mut().insert(id.0, Rc::downgrade(&shared));
+            return Ok(Self(shared));
+        }
         let create = || {
             let file = memfd_create("mpirage", MemfdFlags::CLOEXEC)?;
             ftruncate(&file, len as u64)?;
             let id = SegmentId(u64::from(std::process::id()) << 32 | file.as_raw_fd() as u64);
             let mapping = Mapping::of_file(&file, len, READ_WRITE, MapFlags::SHARED)?;
-            Ok(Self { mapping, id, _file: Some(file) })
+            Ok(Self(Rc::new(Shared { mapping, id, _file: Some(file) })))
         };
         create().map_err(|error| refusal(len, &error))
     }
 
     pub fn open(id: SegmentId, len: usize) -> Result<Self> {
+        if let Some(shared) = AMONG_COROUTINES.0.borrow().get(&id.0).and_then(Weak::upgrade) {
+            return Ok(Self(shared));
+        }
         let path = format!("/proc/{}/fd/{}", id.0 >> 32, id.0 as u32);
         let file = File::options().read(true).write(true).open(path);
         let mapping = file.and_then(|f| Mapping::of_file(f, len, READ_WRITE, MapFlags::SHARED));
-        Ok(Self { mapping: mapping.map_err(|error| refusal(len, &error))?, id, _file: None })
+        let mapping = mapping.map_err(|error| refusal(len, &error))?;
+        Ok(Self(Rc::new(Shared { mapping, id, _file: None })))
     }
 
     pub fn id(&self) -> SegmentId {
-        self.id
+        self.0.id
     }
 
     pub fn as_ptr(&self) -> *mut u8 {
-        self.mapping.as_ptr()
+        self.0.mapping.as_ptr()
     }
 }
 

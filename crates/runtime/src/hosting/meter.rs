@@ -42,7 +42,8 @@ impl Bursts {
         // A thread that only woke up and went back to sleep is no sign of parallelism.
         let busy = times.iter().filter(|&&time| time > busiest / 50).count() as i64;
         let total: i64 = times.iter().sum();
-        let parallel = if busy > 1 { ((total - busiest) * busy / (busy - 1)).min(total) } else { 0 };
+        let parallel =
+            if busy > 1 { ((total - busiest) * busy / (busy - 1)).min(total) } else { 0 };
         let mut bursts = Self::default();
         bursts.push(total - parallel, 1);
         bursts.push(parallel, busy as u32);

@@ -10,6 +10,7 @@ mod conductor;
 mod context;
 mod coroutines;
 mod crash;
+mod environment;
 mod failure;
 mod gate;
 mod image;
@@ -42,6 +43,18 @@ pub fn world_rank() -> WorldRank {
 
 pub fn world_size() -> u32 {
     board::get().ranks
+}
+
+/// Whether this thread runs the code of a rank.
+pub fn is_rank() -> bool {
+    Context::of_this_thread().is_some()
+}
+
+/// Writes out what the rank has printed, even an unfinished line, and what its files hold.
+pub fn flush_streams() {
+    // SAFETY: it has no precondition.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+    interpose::output::flush(Context::entered());
 }
 
 /// Gives the batch to the engine, and returns with its reply.

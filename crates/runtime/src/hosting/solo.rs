@@ -10,8 +10,9 @@ use mpirage_live::{Exchange, Host, Resumed};
 use mpirage_mpi::WorldRank;
 use mpirage_simulation::{Job, Simulation};
 
-use super::context::{Mode, Turnwise};
+use super::context::{Context, Mode, Turnwise};
 use super::coroutines::{Stack, Stacks, trade};
+use super::failure::{Ended, Ending, LastCall, Trail};
 use super::sites::DebugInformation;
 use super::{board, conductor, start};
 
@@ -34,8 +35,8 @@ impl Host for Solo {
 pub fn start() -> Result<WorldRank> {
     Mode::Solo.set();
     let job = Job::default();
-    board::create(1, job.live.measures_compute)?;
-    let stack = Box::leak(Box::new(Stacks::new(1, ENGINE_STACK)?)).take(0);
+    board::create(&job, false)?;
+    let stack = Stacks::new(1, ENGINE_STACK)?.open(WorldRank(0))?;
     let engine = Coroutine::with_stack(stack, move |yielder, _| {
         let sites = Rc::new(DebugInformation::default());
         conductor::simulate(&job, Simulation::new(&job)?, Rc::new(Solo(yielder)), sites, || ())
@@ -58,7 +59,22 @@ fn run(mut engine: Engine, news: Resumed) -> Option<*mut Exchange> {
 pub fn hand_over(exchange: &mut Exchange) {
     let (engine, engines) = WAITING.0.take().expect("the engine waits for its only rank");
     // SAFETY: the engine lends its exchange for as long as it is suspended.
-    unsafe { trade(exchange, engines, || run(engine, Resumed::Batch).expect("a batch has a reply")) };
+    unsafe {
+        trade(exchange, engines, || run(engine, Resumed::Batch).expect("a batch has a reply"))
+    };
+}
+
+pub fn report_crash(context: &Context) {
+    let ended = Ended {
+        rank: context.rank,
+        ending: Ending::Exited(0),
+        last_call: LastCall::new(context.last_call.get()),
+        trail: Trail::take(),
+        stack: rustix::process::getrlimit(rustix::process::Resource::Stack).current,
+    };
+    if let Err(error) = ended.verdict(&DebugInformation::default()) {
+        eprintln!("{error}");
+    }
 }
 
 pub fn end() {

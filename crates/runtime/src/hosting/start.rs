@@ -4,17 +4,18 @@
 //! rank from its start if its executable calls MPI, and otherwise from its first MPI call, if any.
 
 use std::ffi::{c_char, c_int, c_void};
+use std::ptr;
+use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::{env, ptr};
 
 use mpirage_base::{Diagnostic, Seconds};
 use mpirage_simulation::JOB_VARIABLE;
 
 use super::context::{Context, Mode};
 use super::image::Executable;
-use super::interpose::{clocks, next, output};
-use super::{board, conductor, crash, gate, meter, processes, solo};
+use super::interpose::{clocks, next, output, streams};
+use super::{board, choice, conductor, crash, environment, gate, meter, processes, solo};
 
 /// What the other ranks get, after one has failed, to say why: often only rank 0 does.
 const GRACE: Seconds = Seconds(0.01);
@@ -58,17 +59,43 @@ unsafe extern "C" fn __libc_start_main(
     unsafe { real(main, count, arguments, init, fini, loader_fini, stack_top) }
 }
 
-/// Returns only in a process that is to run the program's `main` as usual.
-fn take_part(program: Program) {
-    let executable = Executable::inspect();
-    match env::var_os(JOB_VARIABLE) {
-        Some(job) => conductor::conduct(&job, program, executable.as_ref()),
-        None => processes::end_with_parent(),
+/// The linker marks this library to be initialised before all others. So a rank's process is forked
+/// before any constructor has run, and then runs them all itself, as if it had been started anew.
+#[cfg_attr(not(test), unsafe(link_section = ".init_array"))]
+#[used]
+static AT_LOAD: extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) = at_load;
+
+extern "C" fn at_load(_: c_int, _: *mut *mut c_char, variables: *mut *mut c_char) {
+    // SAFETY: the C library would set it to the same, in its turn.
+    unsafe {
+        if environment::environ.is_null() {
+            environment::environ = variables;
+        }
+    }
+    if let Some(job) = environment::get(JOB_VARIABLE) {
+        conductor::begin(job).unwrap_or_else(|error| fail(&error));
     }
     MAY_BECOME_A_RANK.store(true, Relaxed);
+}
+
+/// Returns only in a process that is to run the program's `main` as usual.
+fn take_part(program: Program) {
+    let may_become_a_rank = MAY_BECOME_A_RANK.swap(false, Relaxed);
+    conductor::host_coroutines(program).unwrap_or_else(|error| fail(&error));
+    MAY_BECOME_A_RANK.store(may_become_a_rank, Relaxed);
+    watch_exit();
+    // A library's constructor may have called MPI already.
+    let executable = Executable::inspect().filter(|_| may_become_a_rank);
     if executable.as_ref().is_some_and(Executable::calls_mpi) {
         become_a_rank(executable.as_ref());
     }
+}
+
+/// The earlier this is called, the more of the program's exit handlers run before ours.
+fn watch_exit() {
+    static ONCE: Once = Once::new();
+    // SAFETY: the handler is a function of this library, which is never unloaded.
+    ONCE.call_once(|| _ = unsafe { on_exit(at_exit, ptr::null_mut()) });
 }
 
 #[cold]
@@ -78,17 +105,18 @@ pub fn at_first_call() -> &'static Context {
 
 fn become_a_rank(executable: Option<&Executable>) -> &'static Context {
     MAY_BECOME_A_RANK.store(false, Relaxed);
-    let rank = processes::join().transpose().unwrap_or_else(solo::start);
+    let join = || processes::join().transpose().unwrap_or_else(solo::start);
+    let rank = choice::refuse_open_mpi().and_then(|()| join());
     let context = Box::leak(Box::new(Context::new(rank.unwrap_or_else(|error| fail(&error)))));
     RANK_FOR_DEBUGGER.store(context.rank.0 as i32, Relaxed);
     clocks::continue_from_real_time();
-    output::capture(executable);
-    // SAFETY: the handlers are functions of this library, which is never unloaded.
-    unsafe {
-        on_exit(at_exit, ptr::null_mut());
-        libc::pthread_atfork(None, None, Some(in_forked_child));
-    }
-    meter::start(board::get().measures_compute);
+    streams::capture(executable);
+    crash::catch();
+    watch_exit();
+    // SAFETY: the handler is a function of this library, which is never unloaded.
+    unsafe { libc::pthread_atfork(None, None, Some(in_forked_child)) };
+    meter::switch(board::get().measures_compute);
+    meter::resume();
     Context::set_running(Some(context));
     context
 }

@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 
 use super::context::{self, Context, Mode};
 use super::interpose::next;
+use super::processes::while_unpinned;
 use super::{gate, meter};
 
 static LANES: Mutex<Vec<Lane>> = Mutex::new(Vec::new());
@@ -142,16 +143,17 @@ unsafe extern "C" fn pthread_create(
     routine: Routine,
     argument: *mut c_void,
 ) -> c_int {
-    let create =
-        next!(pthread_create: fn(*mut pthread_t, *const pthread_attr_t, Routine, *mut c_void) -> c_int);
+    let real = next!(pthread_create: fn(*mut pthread_t, *const pthread_attr_t, Routine, *mut c_void) -> c_int);
+    // SAFETY: the caller's arguments, and a routine with the argument that it takes.
+    let create = |routine, argument| {
+        while_unpinned(|| unsafe { real(thread, attributes, routine, argument) })
+    };
     if !is_the_programs() {
-        // SAFETY: the caller's arguments, unchanged.
-        return unsafe { create(thread, attributes, routine, argument) };
+        return create(routine, argument);
     }
     let lane = reserve_lane();
     let start = Box::into_raw(Box::new(Start { routine, argument, lane }));
-    // SAFETY: `run` takes a boxed `Start`.
-    let error = unsafe { create(thread, attributes, run, start.cast()) };
+    let error = create(run, start.cast());
     if error != 0 {
         // SAFETY: no thread took it.
         drop(unsafe { Box::from_raw(start) });
@@ -190,9 +192,11 @@ unsafe extern "C" fn pthread_join(thread: pthread_t, result: *mut *mut c_void) -
     let is_lead = context::is_lead_thread();
     LEAD_IS_JOINING.fetch_or(is_lead, Relaxed);
     // SAFETY: the caller's arguments, unchanged.
-    let error = unsafe { next!(pthread_join: fn(pthread_t, *mut *mut c_void) -> c_int)(thread, result) };
+    let error =
+        unsafe { next!(pthread_join: fn(pthread_t, *mut *mut c_void) -> c_int)(thread, result) };
     LEAD_IS_JOINING.fetch_and(!is_lead, Relaxed);
-    let is_joined = |lane: &&mut Lane| lane.thread == thread as usize && lane.state == State::Finished;
+    let is_joined =
+        |lane: &&mut Lane| lane.thread == thread as usize && lane.state == State::Finished;
     if let Some(lane) = lanes().iter_mut().find(is_joined) {
         lane.state = State::Free;
     }

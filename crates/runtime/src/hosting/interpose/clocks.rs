@@ -100,7 +100,10 @@ fn calendar() -> i64 {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn gettimeofday(time: Option<&mut timeval>, zone: Option<&mut [c_int; 2]>) -> c_int {
+unsafe extern "C" fn gettimeofday(
+    time: Option<&mut timeval>,
+    zone: Option<&mut [c_int; 2]>,
+) -> c_int {
     time.into_iter().for_each(|time| *time = to_timeval(calendar()));
     zone.into_iter().for_each(|zone| *zone = [0, 0]);
     0
@@ -145,7 +148,8 @@ unsafe extern "C" fn getrusage(who: c_int, usage: *mut libc::rusage) -> c_int {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn times(usage: *mut libc::tms) -> clock_t {
     // SAFETY: the caller's argument, unchanged, which is null or writable.
-    let (real, usage) = unsafe { (next!(times: fn(*mut libc::tms) -> clock_t)(usage), usage.as_mut()) };
+    let (real, usage) =
+        unsafe { (next!(times: fn(*mut libc::tms) -> clock_t)(usage), usage.as_mut()) };
     let Some(reading) = read(libc::CLOCK_PROCESS_CPUTIME_ID) else { return real };
     let tick = SECOND / rustix::param::clock_ticks_per_second() as i64;
     if let Some(usage) = usage {

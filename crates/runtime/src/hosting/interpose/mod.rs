@@ -6,6 +6,7 @@ pub mod clocks;
 mod loading;
 pub mod output;
 mod sleeps;
+pub mod streams;
 
 /// The C library's own version of a function that this library defines too.
 macro_rules! next {

@@ -3,112 +3,28 @@
 //! A rank that ends a line first lets the engine catch up with it. When it runs again no rank is
 //! behind it, so it writes the line itself. As under MPICH, the C streams have no buffer.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{c_int, c_void};
 use std::os::fd::BorrowedFd;
-use std::sync::atomic::AtomicPtr;
+use std::slice;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{MutexGuard, PoisonError};
-use std::{ptr, slice};
+use std::time::Duration;
 
-use libc::{FILE, iovec, ssize_t};
+use libc::{iovec, ssize_t};
 use rustix::io::Errno;
 
-use super::{calling_rank, next};
+use super::{calling_rank, next, streams};
 use crate::hosting::context::{Context, Mode};
-use crate::hosting::{gate, image, processes};
+use crate::hosting::gate;
 
 /// Output with no line end, such as binary data, is let through in pieces of this size.
 const LONGEST_LINE: usize = 1 << 20;
 
 /// What a rank has written to descriptors 1 and 2, and has not yet come out.
 #[derive(Default)]
-pub struct Lines([Vec<u8>; 2]);
-
-unsafe extern "C" {
-    static mut stdout: *mut FILE;
-    static mut stderr: *mut FILE;
-    fn fopencookie(cookie: *mut c_void, mode: *const c_char, functions: Cookie) -> *mut FILE;
-    fn __fpurge(stream: *mut FILE);
-}
-
-#[repr(C)]
-struct Cookie {
-    read: usize,
-    write: unsafe extern "C" fn(*mut c_void, *const u8, usize) -> ssize_t,
-    seek: usize,
-    close: usize,
-}
-
-/// Our streams and the C library's, for descriptors 1 and 2.
-static OURS: [AtomicPtr<FILE>; 2] = [const { AtomicPtr::new(ptr::null_mut()) }; 2];
-static ORIGINALS: [AtomicPtr<FILE>; 2] = [const { AtomicPtr::new(ptr::null_mut()) }; 2];
-
-/// Where glibc's `FILE` keeps its descriptor.
-const DESCRIPTOR_OFFSET: usize = 112;
-
-fn variable(index: usize) -> *mut *mut FILE {
-    [&raw mut stdout, &raw mut stderr][index]
-}
-
-/// glibc's own streams write by a system call that cannot be replaced, so `stdout` and `stderr`
-/// become streams that call us.
-pub fn capture() {
-    for index in 0..2 {
-        let functions = Cookie { read: 0, write: write_stream, seek: 0, close: 0 };
-        // SAFETY: the stream is checked before use, and its descriptor field only answers `fileno`.
-        unsafe {
-            let stream = fopencookie(ptr::without_provenance_mut(index), c"w".as_ptr(), functions);
-            if stream.is_null() {
-                continue;
-            }
-            libc::setvbuf(stream, ptr::null_mut(), libc::_IONBF, 0);
-            stream.byte_add(DESCRIPTOR_OFFSET).cast::<c_int>().write(index as c_int + 1);
-            libc::fflush(*variable(index));
-            ORIGINALS[index].store(*variable(index), Relaxed);
-            OURS[index].store(stream, Relaxed);
-            switch_stream(index, *variable(index), stream);
-        }
-    }
-}
-
-/// Also moves C++'s streams, if they have been made already.
-unsafe fn switch_stream(index: usize, from: *mut FILE, to: *mut FILE) {
-    /// In words: `std::ostream`'s buffer, and the `FILE` of a buffer that is in step with stdio.
-    const BUFFER: usize = 30;
-    const STREAM: usize = 8;
-    // SAFETY: these offsets are part of libstdc++'s ABI, and any buffer has a word at `STREAM`
-    // unless it is the program's own, where it is only compared.
-    unsafe {
-        *variable(index) = to;
-        if let Some(object) = image::address_of([c"_ZSt4cout", c"_ZSt4cerr"][index]) {
-            let buffer = *(object as *const *mut *mut FILE).add(BUFFER);
-            if !buffer.is_null() && *buffer.add(STREAM) == from {
-                *buffer.add(STREAM) = to;
-            }
-        }
-    }
-}
-
-pub fn is_captured(stream: *mut FILE) -> bool {
-    OURS.iter().any(|ours| ours.load(Relaxed) == stream)
-}
-
-unsafe extern "C" fn write_stream(cookie: *mut c_void, data: *const u8, length: usize) -> ssize_t {
-    let index = cookie.addr();
-    // SAFETY: stdio passes `length` bytes.
-    let data = unsafe { slice::from_raw_parts(data, length) };
-    match Context::of_this_thread() {
-        Some(context) => {
-            let is_due = hold(context, index, data);
-            // SAFETY: the bytes have been taken. Another coroutine must not find them there still.
-            unsafe { __fpurge(OURS[index].load(Relaxed)) };
-            if is_due {
-                release(context, index);
-            }
-        }
-        None => write_all(index, data),
-    }
-    length as ssize_t
+pub struct Lines {
+    held: [Vec<u8>; 2],
+    is_closed: [bool; 2],
 }
 
 fn lines(context: &Context) -> MutexGuard<'_, Lines> {
@@ -116,16 +32,20 @@ fn lines(context: &Context) -> MutexGuard<'_, Lines> {
 }
 
 /// Whether there is now something to release.
-fn hold(context: &Context, index: usize, data: &[u8]) -> bool {
-    let held = &mut lines(context).0[index];
+pub(super) fn hold(context: &Context, index: usize, data: &[u8]) -> bool {
+    let lines = &mut *lines(context);
+    if lines.is_closed[index] {
+        return false;
+    }
+    let held = &mut lines.held[index];
     held.extend_from_slice(data);
     data.contains(&b'\n') || held.len() >= LONGEST_LINE || context.ended.load(Relaxed)
 }
 
-fn release(context: &'static Context, index: usize) {
+pub(super) fn release(context: &'static Context, index: usize) {
     let inside = gate::enter_aside(context, "write");
     inside.iter().for_each(crate::rank::catch_up);
-    let held = &mut lines(context).0[index];
+    let held = &mut lines(context).held[index];
     let line_end = held.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
     let takes_all = held.len() - line_end >= LONGEST_LINE || context.ended.load(Relaxed);
     let end = if takes_all { held.len() } else { line_end };
@@ -133,37 +53,43 @@ fn release(context: &'static Context, index: usize) {
     held.drain(..end);
 }
 
+pub(super) fn close(context: &Context, index: usize) {
+    lines(context).is_closed[index] = true;
+}
+
 pub fn is_held(context: &Context) -> bool {
-    lines(context).0.iter().any(|held| !held.is_empty())
+    lines(context).held.iter().any(|held| !held.is_empty())
 }
 
 /// Writes all that a rank holds, as it will write no more.
 pub fn flush(context: &Context) {
     // The rank may have crashed while it held the lock.
     let Ok(mut lines) = context.lines.try_lock() else { return };
-    for (index, held) in lines.0.iter_mut().enumerate() {
+    for (index, held) in lines.held.iter_mut().enumerate() {
         write_all(index, held);
         held.clear();
     }
 }
 
 /// Shows a prompt before the rank waits for its answer.
-pub fn before_input() {
-    if let Some(context) = calling_rank().filter(|context| is_held(context)) {
+fn before_input() {
+    if let Some(context) =
+        calling_rank().filter(|context| is_held(context) && streams::is_interactive())
+    {
         let inside = gate::enter_aside(context, "read");
         inside.iter().for_each(crate::rank::catch_up);
         flush(context);
     }
 }
 
-fn write_all(index: usize, mut data: &[u8]) {
+pub(super) fn write_all(index: usize, mut data: &[u8]) {
     // SAFETY: a descriptor that the program has closed only makes the write fail.
     let descriptor = unsafe { BorrowedFd::borrow_raw(index as c_int + 1) };
     while !data.is_empty() {
         match rustix::io::write(descriptor, data) {
             Ok(written) => data = &data[written..],
             Err(Errno::INTR) => {}
-            Err(Errno::AGAIN) => crate::hosting::threads::really_sleep(processes::MOMENT),
+            Err(Errno::AGAIN) => crate::hosting::threads::really_sleep(Duration::from_millis(1)),
             Err(_) => return,
         }
     }
@@ -174,8 +100,9 @@ unsafe extern "C" fn write(descriptor: c_int, data: *const u8, length: usize) ->
     let piece = iovec { iov_base: data.cast_mut().cast(), iov_len: length };
     // SAFETY: the caller's arguments, unchanged.
     unsafe {
-        write_pieces(descriptor, &raw const piece, 1)
-            .unwrap_or_else(|| next!(write: fn(c_int, *const u8, usize) -> ssize_t)(descriptor, data, length))
+        write_pieces(descriptor, &raw const piece, 1).unwrap_or_else(|| {
+            next!(write: fn(c_int, *const u8, usize) -> ssize_t)(descriptor, data, length)
+        })
     }
 }
 
@@ -183,8 +110,9 @@ unsafe extern "C" fn write(descriptor: c_int, data: *const u8, length: usize) ->
 unsafe extern "C" fn writev(descriptor: c_int, pieces: *const iovec, count: c_int) -> ssize_t {
     // SAFETY: the caller's arguments, unchanged.
     unsafe {
-        write_pieces(descriptor, pieces, count)
-            .unwrap_or_else(|| next!(writev: fn(c_int, *const iovec, c_int) -> ssize_t)(descriptor, pieces, count))
+        write_pieces(descriptor, pieces, count).unwrap_or_else(|| {
+            next!(writev: fn(c_int, *const iovec, c_int) -> ssize_t)(descriptor, pieces, count)
+        })
     }
 }
 
@@ -208,6 +136,15 @@ unsafe fn write_pieces(descriptor: c_int, pieces: *const iovec, count: c_int) ->
     Some(length as ssize_t)
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn read(descriptor: c_int, data: *mut c_void, length: usize) -> ssize_t {
+    if descriptor == 0 {
+        before_input();
+    }
+    // SAFETY: the caller's arguments, unchanged.
+    unsafe { next!(read: fn(c_int, *mut c_void, usize) -> ssize_t)(descriptor, data, length) }
+}
+
 /// What a rank holds belongs to the file that it was written for.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dup2(from: c_int, to: c_int) -> c_int {
@@ -216,24 +153,4 @@ unsafe extern "C" fn dup2(from: c_int, to: c_int) -> c_int {
     }
     // SAFETY: the caller's arguments, unchanged.
     unsafe { next!(dup2: fn(c_int, c_int) -> c_int)(from, to) }
-}
-
-/// glibc cannot reopen one of our streams, so the original comes back in its place.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn freopen(path: *const c_char, mode: *const c_char, mut stream: *mut FILE) -> *mut FILE {
-    // SAFETY: the original is the stream that the caller means.
-    unsafe {
-        if let Some(index) = OURS.iter().position(|ours| ours.load(Relaxed) == stream) {
-            calling_rank().into_iter().for_each(flush);
-            let ours = std::mem::replace(&mut stream, ORIGINALS[index].load(Relaxed));
-            switch_stream(index, ours, stream);
-        }
-        next!(freopen: fn(*const c_char, *const c_char, *mut FILE) -> *mut FILE)(path, mode, stream)
-    }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn freopen64(path: *const c_char, mode: *const c_char, stream: *mut FILE) -> *mut FILE {
-    // SAFETY: on a 64-bit system the two are one function.
-    unsafe { freopen(path, mode, stream) }
 }

@@ -101,7 +101,9 @@ fn duration_of(clock: clockid_t, flags: c_int, time: *const timespec) -> Option<
 /// Calls `wait` with the real deadline that is as far away as the simulated one. `wait` also says
 /// whether it timed out.
 fn wait_until<T>(deadline: *const timespec, wait: impl FnOnce(*const timespec) -> (T, bool)) -> T {
-    let Some((context, deadline)) = calling_rank().zip(valid(deadline)) else { return wait(deadline).0 };
+    let Some((context, deadline)) = calling_rank().zip(valid(deadline)) else {
+        return wait(deadline).0;
+    };
     // A condition variable does not tell its clock, but only the calendar has counted 30 years.
     let is_calendar = deadline > 1_000_000_000 * SECOND;
     let clock = if is_calendar { libc::CLOCK_REALTIME } else { libc::CLOCK_MONOTONIC };

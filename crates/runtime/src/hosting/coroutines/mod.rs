@@ -1,0 +1,220 @@
+//! Hosts every rank in the engine's process, each with its own stack and global variables.
+//!
+//! Invariant: a rank's memory is in place whenever it runs, and nobody reads it otherwise. So the
+//! rank that ran last keeps its place until another needs it.
+
+mod globals;
+mod life;
+mod machine;
+mod options;
+mod private;
+mod stacks;
+
+use std::cell::{Cell, RefCell, UnsafeCell};
+use std::rc::Rc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{mem, ptr};
+
+use corosensei::{Coroutine, Yielder};
+use mpirage_base::Result;
+use mpirage_live::{Exchange, Host, Resumed};
+use mpirage_mpi::{Sites, WorldRank};
+use mpirage_simulation::Job;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+pub use self::globals::Globals;
+use self::life::Life;
+use self::machine::ThreadState;
+pub use self::machine::outside_stdio;
+use self::private::Private;
+pub use self::private::has_private_version;
+pub use self::stacks::{Stack, Stacks};
+use super::context::{Context, Mode, Turnwise};
+use super::failure::{Ended, Ending, LastCall, Trail};
+use super::image::Executable;
+use super::interpose::{output, streams};
+use super::start::{Program, RANK_FOR_DEBUGGER};
+use super::{crash, meter};
+
+/// A rank is lent the engine's exchange, and yields its exit status once it has one.
+type Routine = Coroutine<*mut Exchange, Option<i32>, (), Stack>;
+
+/// The rank that ran last.
+static GUEST: Turnwise<Cell<Option<&'static Guest>>> = Turnwise(Cell::new(None));
+
+struct Guest {
+    context: Context,
+    routine: UnsafeCell<Option<Routine>>,
+    yielder: Cell<*const Yielder<*mut Exchange, Option<i32>>>,
+    engines_exchange: Cell<*mut Exchange>,
+    /// The lowest address that it uses while it is suspended.
+    stack_end: Cell<usize>,
+    /// That of its stack's highest byte, plus one.
+    stack_top: Cell<usize>,
+    private: UnsafeCell<Option<Box<Private>>>,
+}
+
+impl Guest {
+    fn new(rank: WorldRank) -> Self {
+        Self {
+            context: Context::new(rank),
+            routine: UnsafeCell::new(None),
+            yielder: Cell::new(ptr::null()),
+            engines_exchange: Cell::new(ptr::null_mut()),
+            stack_end: Cell::new(0),
+            stack_top: Cell::new(0),
+            private: UnsafeCell::new(None),
+        }
+    }
+
+    #[inline]
+    fn running() -> &'static Self {
+        GUEST.0.get().expect("only a rank comes here")
+    }
+
+    #[inline]
+    fn suspend(&self, status: Option<i32>) -> *mut Exchange {
+        let state = ThreadState::take();
+        self.stack_end.set(machine::end_of_stack());
+        // SAFETY: the yielder lies on the rank's stack, which is in place as the rank is running.
+        self.engines_exchange.set(unsafe { &*self.yielder.get() }.suspend(status));
+        state.restore();
+        self.engines_exchange.get()
+    }
+}
+
+pub struct Coroutines {
+    guests: &'static [Guest],
+    globals: Globals,
+    stacks: RefCell<Stacks>,
+    life: &'static Life,
+    sites: Rc<dyn Sites>,
+}
+
+impl Coroutines {
+    pub fn new(
+        job: &Job,
+        program: Program,
+        executable: &Executable,
+        sites: Rc<dyn Sites>,
+    ) -> Result<Self> {
+        Mode::Coroutines.set();
+        // Each rank would have had this many files to itself.
+        let files = getrlimit(Resource::Nofile);
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
+        streams::capture(Some(executable));
+        crash::catch();
+        machine::prepare();
+        private::install(executable)?;
+        meter::switch(job.live.measures_compute);
+        Ok(Self {
+            life: Life::install(program, executable),
+            globals: Globals::new(executable, job.ranks)?,
+            stacks: RefCell::new(Stacks::new(job.ranks, stacks::size_for(job))?),
+            guests: (0..job.ranks).map(WorldRank).map(Guest::new).collect::<Vec<_>>().leak(),
+            sites,
+        })
+    }
+
+    pub fn dismiss(&self) {
+        self.guests.iter().for_each(|guest| output::flush(&guest.context));
+    }
+
+    #[inline]
+    fn move_in(&self, guest: &'static Guest) {
+        let rank = guest.context.rank;
+        let last = GUEST.0.replace(Some(guest));
+        if last.is_some_and(|last| ptr::eq(last, guest)) {
+            return;
+        }
+        if let Some(last) = last.filter(|last| last.stack_end.get() != 0) {
+            self.globals.put_away(last.context.rank);
+        }
+        let has_started = guest.stack_top.get() != 0;
+        self.globals.bring_back(has_started.then_some(rank));
+        self.stacks.borrow_mut().occupy(rank, |other| self.guests[other.index()].stack_end.get());
+        RANK_FOR_DEBUGGER.store(rank.0 as i32, Relaxed);
+    }
+
+    #[cold]
+    fn start(&self, guest: &'static Guest) -> Result<Routine> {
+        let stack = self.stacks.borrow().open(guest.context.rank)?;
+        guest.stack_top.set(stack.top());
+        let life = self.life;
+        Ok(Routine::with_stack(stack, move |yielder, exchange| {
+            guest.yielder.set(yielder);
+            guest.engines_exchange.set(exchange);
+            life.live(guest)
+        }))
+    }
+
+    #[cold]
+    fn see_off(&self, guest: &Guest, status: i32) -> Result<Resumed> {
+        guest.stack_end.set(0);
+        let trail = Trail::take();
+        if trail.signal != 0 {
+            crash::catch();
+        }
+        let ended = Ended {
+            rank: guest.context.rank,
+            ending: Ending::Exited(status),
+            last_call: LastCall::new(guest.context.last_call.get()),
+            trail,
+            stack: Some(self.stacks.borrow().size() as u64),
+        };
+        ended.verdict(&*self.sites)
+    }
+}
+
+impl Host for Coroutines {
+    fn resume(&self, rank: WorldRank, exchange: &mut Exchange) -> Result<Resumed> {
+        let guest = &self.guests[rank.index()];
+        if guest.stack_end.get() == 0 && guest.stack_top.get() != 0 {
+            return Ok(Resumed::Ended);
+        }
+        self.move_in(guest);
+        // SAFETY: only the engine touches a routine, and it resumes one rank at a time.
+        let routine = match unsafe { &mut *guest.routine.get() } {
+            Some(routine) => routine,
+            unstarted => unstarted.insert(self.start(guest)?),
+        };
+        Context::set_running(Some(&guest.context));
+        let status = routine.resume(exchange).as_yield().expect("a rank ends by leaving");
+        Context::set_running(None);
+        status.map_or(Ok(Resumed::Batch), |status| self.see_off(guest, status))
+    }
+}
+
+#[inline]
+pub fn hand_over(exchange: &mut Exchange) {
+    let guest = Guest::running();
+    // SAFETY: the engine lends its exchange until the rank suspends itself.
+    unsafe { trade(exchange, guest.engines_exchange.get(), || guest.suspend(None)) };
+}
+
+/// Gives the batch of `own` for the reply in the exchange that `switch` comes back with.
+///
+/// # Safety
+/// `engines` is lent until `switch` is called, and its result from then on.
+#[inline]
+pub unsafe fn trade(
+    own: &mut Exchange,
+    engines: *mut Exchange,
+    switch: impl FnOnce() -> *mut Exchange,
+) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        mem::swap(&mut own.batch, &mut (*engines).batch);
+        mem::swap(&mut own.reply, &mut (*switch()).reply);
+    }
+}
+
+/// Works from a signal handler too, as the rank never comes back.
+pub fn leave(status: i32) -> ! {
+    Guest::running().suspend(Some(status));
+    unreachable!("a rank that has ended is never resumed")
+}
+
+pub fn stack_top() -> usize {
+    Guest::running().stack_top.get()
+}

@@ -1,0 +1,112 @@
+//! The rank's side of process hosting.
+
+use std::ffi::c_int;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+
+use mpirage_base::{Diagnostic, Result};
+use mpirage_live::Exchange;
+use mpirage_mpi::WorldRank;
+use mpirage_simulation::{JOB_VARIABLE, RANK_VARIABLE, SEAT_VARIABLE};
+use rustix::process::{Signal, set_parent_process_death_signal};
+
+use super::affinity;
+use super::mailbox::{Bell, Channel};
+use crate::hosting::board::{self, Seat};
+use crate::hosting::context::{Context, Mode};
+use crate::hosting::failure::LastCall;
+use crate::hosting::interpose::output;
+use crate::hosting::memory::SegmentId;
+use crate::hosting::{crash, environment, image, meter};
+
+static IS_PARKED: AtomicBool = AtomicBool::new(false);
+
+/// In a new process: tells it, and all that it starts, which rank it is. Returns at its first turn.
+pub fn take_seat(board: SegmentId, rank: WorldRank) {
+    let _ = set_parent_process_death_signal(Some(Signal::KILL));
+    let ranks = board::get().ranks;
+    environment::replace(JOB_VARIABLE, format!("{SEAT_VARIABLE}={},{ranks},{rank}", board.0));
+    environment::replace(RANK_VARIABLE, format!("{RANK_VARIABLE}={rank}"));
+    board::seats()[rank.index()].bell.wait(None);
+}
+
+fn read_seat() -> Option<(SegmentId, u32, WorldRank)> {
+    let mut fields = str::from_utf8(environment::get(SEAT_VARIABLE)?).ok()?.split(',');
+    let mut next = || fields.next()?.parse::<u64>().ok();
+    Some((SegmentId(next()?), next()? as u32, WorldRank(next()? as u32)))
+}
+
+/// Makes this process a rank of the run that started it. `None` if it is not to be one.
+pub fn join() -> Result<Option<WorldRank>> {
+    let Some((board, ranks, rank)) = read_seat() else { return Ok(None) };
+    board::open(board, ranks)?;
+    let seat = &board::seats()[rank.index()];
+    match seat.member.load(Relaxed) {
+        0 => {}
+        // It is a tool that the rank runs.
+        member if std::fs::exists(format!("/proc/{member}")).unwrap_or(false) => return Ok(None),
+        _ => {
+            let cause =
+                format!("rank {rank} starts a second MPI program, after its first has ended");
+            return Err(Diagnostic::new(cause).help("give each program a `mpirage run` of its own"));
+        }
+    }
+    Mode::Processes.set();
+    let _ = set_parent_process_death_signal(Some(Signal::KILL));
+    let set_threads = image::address_of(c"omp_set_num_threads");
+    if let Some(set) = set_threads.filter(|_| environment::get("OMP_NUM_THREADS").is_none()) {
+        // SAFETY: this is the function's signature in the OpenMP standard.
+        let set = unsafe { std::mem::transmute::<usize, extern "C" fn(c_int)>(set) };
+        set(seat.cores.load(Relaxed) as c_int);
+    }
+    Ok(Some(rank))
+}
+
+/// Shows the engine the rank's latest call, in case the rank dies without a word.
+#[inline]
+pub fn publish_call(context: &Context) {
+    let seat = &board::seats()[context.rank.index()];
+    if seat.member.load(Relaxed) == 0 {
+        seat.member.store(std::process::id(), Relaxed);
+        crash::catch_in_place_of_gfortran();
+    }
+    // SAFETY: the rank has the turn.
+    unsafe { *seat.last_call.get() = LastCall::new(context.last_call.get()) };
+}
+
+pub fn has_turn() -> bool {
+    !IS_PARKED.load(Relaxed)
+}
+
+pub fn hand_over(exchange: &mut Exchange) {
+    let context = Context::entered();
+    let seat = &board::seats()[context.rank.index()];
+    seat.holds_output.store(output::is_held(context), Relaxed);
+    let channel = Channel::new(|| park(context, seat));
+    let reply = channel.send(&exchange.batch).and_then(|()| {
+        exchange.batch.commands.clear();
+        exchange.batch.payloads.clear();
+        channel.receive()
+    });
+    exchange.reply = reply.expect("a rank and its engine are the same library");
+    seat.holds_output.store(false, Relaxed);
+    affinity::follow_engine();
+    meter::was_parked();
+}
+
+fn park(context: &Context, seat: &Seat) -> bool {
+    let engine = &board::get().mailbox.bell;
+    IS_PARKED.store(true, Relaxed);
+    engine.ring(Bell::TURN);
+    seat.bell.wait(None);
+    if seat.is_dismissed.load(Acquire) {
+        output::flush(context);
+        engine.ring(Bell::TURN);
+        // The keeper ends it, and any script around it, without a word from either.
+        loop {
+            seat.bell.wait(None);
+        }
+    }
+    IS_PARKED.store(false, Relaxed);
+    true
+}
