@@ -28,8 +28,10 @@ algorithms! {
     BINOMIAL_LEVELS ["smp_binomial"] if commutes_on_two_levels => async |team, args| binomial_levels(team, args, BINOMIAL).await;
     /// The same, with recursive doubling among hosts.
     DOUBLING_LEVELS ["smp_rdb"] if commutes_on_two_levels => async |team, args| binomial_levels(team, args, RECURSIVE_DOUBLING).await;
+    /// An allreduce within each host, recursive doubling among hosts, then a broadcast within each.
+    LOCAL_ALLREDUCE ["mvapich2_two_level"] if commutes_on_two_levels => local_allreduce;
     /// A reduce within each host, an allreduce among hosts, then a broadcast within each.
-    TWO_LEVEL ["mpich_smp", "mvapich2_two_level"] if commutes_on_two_levels => two_level;
+    TWO_LEVEL ["mpich_smp"] if commutes_on_two_levels => two_level;
     /// The same with a reduce and a broadcast among hosts, overlapped in segments of 64 KiB.
     HAN ["ompi_han"] if commutes_on_two_levels => han;
 }
@@ -116,6 +118,15 @@ async fn binomial_levels(team: &Team<'_>, args: &Args, across: &Algorithm) {
         (across.run)(&leaders, args).await;
     }
     bcast::binomial(&levels.local, args).await;
+}
+
+async fn local_allreduce(team: &Team<'_>, args: &Args) {
+    let levels = team.levels();
+    levels.local.run(args).await;
+    if let Some(leaders) = levels.row(0) {
+        recursive_doubling(&leaders, args).await;
+    }
+    levels.local.run(&args.like(Bcast, args.size())).await;
 }
 
 async fn two_level(team: &Team<'_>, args: &Args) {

@@ -28,9 +28,11 @@ algorithms! {
     /// Rabenseifner's: a reduce-scatter by recursive halving, then a gather.
     RABENSEIFNER ["scatter_gather"] if can_be_halved => rabenseifner;
     /// Within each host, among hosts to rank 0, then to the root.
-    TWO_LEVEL ["mpich_smp"] if commutes_on_two_levels => two_level;
+    TWO_LEVEL ["mpich_smp"] if commutes_on_two_levels => async |team, args| two_level(team, args, 0).await;
+    /// Within each host, among hosts to the root's, then to the root.
+    VIA_ROOT_HOST ["mvapich2_two_level"] if commutes_on_two_levels => async |team, args| two_level(team, args, team.levels().layout.seat(args.root).host).await;
     /// Within the other hosts, among hosts, then within the root's.
-    ROOT_HOST_LAST ["mpich_smp_local_last", "mvapich2_two_level"] if commutes_on_two_levels => root_host_last;
+    ROOT_HOST_LAST ["mpich_smp_local_last"] if commutes_on_two_levels => root_host_last;
     /// Within hosts and then among them, overlapped in segments of 64 KiB.
     HAN ["ompi_han"] if even_levels => han;
 }
@@ -96,13 +98,19 @@ async fn rabenseifner(team: &Team<'_>, args: &Args) {
     }
 }
 
-async fn two_level(team: &Team<'_>, args: &Args) {
-    let (levels, step) = (team.levels(), args.rooted(0));
-    levels.local.run(&step).await;
+/// `top_host` is the first host or the root's.
+async fn two_level(team: &Team<'_>, args: &Args, top_host: u32) {
+    let levels = team.levels();
+    levels.local.run(&args.rooted(0)).await;
     if let Some(leaders) = levels.row(0) {
-        leaders.run(&step).await;
+        leaders.run(&args.rooted(top_host)).await;
     }
-    team.pass(0, args.root, args.size()).await;
+    let root = levels.layout.seat(args.root);
+    if root.host != top_host {
+        team.pass(0, args.root, args.size()).await;
+    } else if levels.seat.host == top_host {
+        levels.local.pass(0, root.row, args.size()).await;
+    }
 }
 
 async fn root_host_last(team: &Team<'_>, args: &Args) {

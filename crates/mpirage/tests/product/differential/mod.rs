@@ -1,5 +1,6 @@
 //! Agreement with SimGrid: on random platforms and traces, and on the benchmark's cases.
 
+mod algorithms;
 mod benchmark;
 mod platforms;
 mod traces;
