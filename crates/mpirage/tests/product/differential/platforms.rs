@@ -72,7 +72,7 @@ fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
 }
 
 pub fn flat(dice: &mut Dice) -> Drawn {
-    let hosts = dice.draw(2..12);
+    let hosts = dice.draw(2..12_usize);
     let backbone = match dice.pick(&[None, Some("SHARED"), Some("FATPIPE")]) {
         Some(policy) => format!("{} bb_sharing_policy='{policy}'", wire(dice, "bb_bw", "bb_lat")),
         None => String::new(),
@@ -102,7 +102,7 @@ pub fn dragonfly(dice: &mut Dice) -> Drawn {
 
 /// Every route is a few links out of a small pool, and some differ from the route back.
 pub fn declared(dice: &mut Dice) -> Drawn {
-    let hosts = dice.draw(2..7);
+    let hosts = dice.draw(2..7_usize);
     let (mut body, links) = hosts_and_links(dice, hosts, 6);
     body += &links.concat();
     for (a, b) in pairs(hosts) {
@@ -119,7 +119,7 @@ pub fn declared(dice: &mut Dice) -> Drawn {
 
 /// A chain of hosts, with shortcuts.
 pub fn graph(dice: &mut Dice) -> Drawn {
-    let hosts = dice.draw(2..9);
+    let hosts = dice.draw(2..9_usize);
     let edges: Vec<_> = pairs(hosts).filter(|&(a, b)| a + 1 == b || dice.draw(0..4) == 0).collect();
     let (mut body, links) = hosts_and_links(dice, hosts, edges.len());
     body += &links.concat();
