@@ -35,6 +35,8 @@ pub(super) fn decoded_type(parameter: &Parameter) -> Option<String> {
 pub(super) fn callback_type(callback: Callback) -> &'static str {
     match callback.0 {
         "User_function" => "OperatorFunction",
+        "Datarep_conversion_function" => "ConversionFunction",
+        "Datarep_extent_function" => "ExtentFunction",
         "Grequest_query_function" => "QueryFunction",
         "Grequest_free_function" => "FreeFunction",
         "Grequest_cancel_function" => "CancelFunction",

@@ -59,7 +59,7 @@ impl EntryPoint<'_> {
             }
             (Kind::Callback(callback), _) if callback_type(callback) != "Pointer" => {
                 let convention = match self.form {
-                    Form::Large => "Large",
+                    Form::Large if callback.0 == "User_function" => "Large",
                     _ if self.function.has(Kind::State { fortran: Width::Int }) => "OldFortran",
                     _ => "Fortran",
                 };

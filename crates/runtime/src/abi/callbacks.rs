@@ -6,7 +6,7 @@
 use std::ffi::c_int;
 use std::mem::transmute_copy;
 
-use super::{Attribute, MPI_SUCCESS, NullArgument, Pointer, State, Status};
+use super::{Attribute, MPI_ERR_COUNT, MPI_SUCCESS, NullArgument, Pointer, State, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Convention {
@@ -50,6 +50,10 @@ callbacks! {
     QueryFunction;
     FreeFunction;
     CancelFunction;
+    /// Converts between items and their representation in a file. It may be null.
+    ConversionFunction;
+    /// Gives the size of a predefined type in a file.
+    ExtentFunction;
 }
 
 /// Calls the function at an address, with arguments of the types given.
@@ -164,6 +168,57 @@ impl ErrorFunction {
 impl OperatorFunction {
     pub fn large(address: Pointer) -> Self {
         Self { address, convention: Convention::Large }
+    }
+}
+
+impl ConversionFunction {
+    /// The code that Fortran's `MPI_CONVERSION_FN_NULL`, which is a real function, returns.
+    pub const ABSENT: c_int = c_int::MIN;
+
+    pub fn large(address: Pointer) -> Self {
+        Self { address, convention: Convention::Large }
+    }
+
+    /// Converts the first `elements` of the items. Tells whether there is a function.
+    pub fn call(
+        self,
+        items: Pointer,
+        datatype: c_int,
+        elements: usize,
+        stored: Pointer,
+        state: State,
+    ) -> Result<bool, c_int> {
+        const MOST: usize = c_int::MAX as usize;
+        let count = elements as i64;
+        let code = match self.convention {
+            _ if self.address == Pointer::NULL => Self::ABSENT,
+            convention if elements > MOST && convention != Convention::Large => MPI_ERR_COUNT,
+            // An `int` is the lower half of a wider integer.
+            Convention::C | Convention::Large => {
+                call!(self.address, (items => Pointer, datatype => c_int, count => i64,
+                    stored => Pointer, 0 => i64, state.0 => Pointer) -> c_int)
+            }
+            _ => with_code(|code| {
+                call!(self.address, (items => Pointer, &datatype => &c_int, &count => &i64,
+                    stored => Pointer, &0 => &i64, &state.0 => &Pointer, code => &mut c_int));
+            }),
+        };
+        if matches!(code, MPI_SUCCESS | Self::ABSENT) { Ok(code == MPI_SUCCESS) } else { Err(code) }
+    }
+}
+
+impl ExtentFunction {
+    pub fn call(self, datatype: c_int, state: State) -> Result<i64, c_int> {
+        let mut extent = 0;
+        let code = match self.convention {
+            Convention::C => call!(self.address,
+                (datatype => c_int, &mut extent => &mut i64, state.0 => Pointer) -> c_int),
+            _ => with_code(|code| {
+                call!(self.address, (&datatype => &c_int, &mut extent => &mut i64,
+                    &state.0 => &Pointer, code => &mut c_int));
+            }),
+        };
+        if code == MPI_SUCCESS { Ok(extent) } else { Err(code) }
     }
 }
 

@@ -53,6 +53,10 @@ impl Buffer {
         }
     }
 
+    pub fn address(&self) -> *mut u8 {
+        self.address
+    }
+
     #[inline]
     pub fn count(&self) -> usize {
         self.count

@@ -198,6 +198,11 @@ impl TypeMap {
         self.layout.convert_prefix(bytes, |layout| layout.size, |layout| layout.elements)
     }
 
+    /// How many whole elements the first `bytes` hold.
+    pub fn elements_within(&self, bytes: usize) -> usize {
+        (0..=bytes).rev().find_map(|bytes| self.elements_in(bytes)).unwrap_or(0)
+    }
+
     /// The packed bytes of the first `elements`, as `MPI_Status_set_elements` asks.
     pub fn bytes_of_elements(&self, elements: usize) -> Option<usize> {
         self.layout.convert_prefix(elements, |layout| layout.elements, |layout| layout.size)

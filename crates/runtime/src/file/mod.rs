@@ -3,6 +3,7 @@
 //! Invariant: data moves between a rank's memory and the real file in one go, while no other rank
 //! runs. So every access is atomic, and sees all the accesses that the program ordered before it.
 
+mod conversion;
 mod disk;
 mod opening;
 mod representation;
@@ -15,15 +16,16 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub use conversion::Conversion;
 use disk::DiskFile;
 use mpirage_live::remote::{Arrival, Order, Report, Step};
 use mpirage_mpi::{Call, Housekeeping};
 pub use opening::Mode;
-pub use representation::Representation;
+use representation::{Representation, Representations};
 pub use view::View;
 
 use crate::abi::*;
-use crate::datatype::{Buffer, external32};
+use crate::datatype::Buffer;
 use crate::objects::{Comm, Errhandler, Header, Table, kind};
 use crate::rank::{Error, Rank, Result, error};
 
@@ -31,11 +33,13 @@ pub struct Files {
     all: Table<Rc<File>, File>,
     /// That of `MPI_FILE_NULL`, whose error handler new files start with.
     default: Rc<Header>,
+    pub representations: Representations,
 }
 
 impl Default for Files {
     fn default() -> Self {
-        Self { all: Table::default(), default: Header::new(MPI_FILE_NULL.0, Errhandler::Return) }
+        let default = Header::new(MPI_FILE_NULL, Errhandler::Return);
+        Self { all: Table::default(), default, representations: Representations::default() }
     }
 }
 
@@ -100,15 +104,9 @@ impl File {
         let view = self.view.borrow();
         let range = view.range(position, view.room_for(buffer)?)?;
         let size = range.len();
-        let read = |data: &mut [u8]| {
+        view.representation.load(buffer, size, |data| {
             self.on_disk(|file| sieve::read(file, |visit| view.walk(range, visit), &mut data[..size]))
-        };
-        if view.representation != Representation::External32 {
-            return buffer.fill(read);
-        }
-        let mut external = vec![0; size];
-        let found = read(&mut external)?;
-        Ok(buffer.unpack(&external32::decode(buffer.datatype(), &external[..found])))
+        })
     }
 
     /// Gives the bytes of memory that were written.
@@ -119,12 +117,8 @@ impl File {
             return Ok(0);
         }
         let readable = self.disk.is_readable();
-        let write = |data: &[u8]| {
+        view.representation.store(buffer, range.len(), |data| {
             self.on_disk(|file| sieve::write(file, readable, |visit| view.walk(range, visit), data))
-        };
-        buffer.read(|packed| match view.representation {
-            Representation::External32 => write(&external32::encode(buffer.datatype(), packed)),
-            Representation::Native | Representation::Internal => write(packed),
         })?;
         Ok(buffer.size())
     }

@@ -54,7 +54,7 @@ impl View {
         if self.tile.size() == 0 {
             return Ok(0);
         }
-        let size = items.count() * self.representation.size(items.datatype());
+        let size = items.count() * self.representation.size(items.datatype())?;
         let whole = size.is_multiple_of(self.unit);
         ensure!(whole, MPI_ERR_IO, "the data is not a whole number of the view's elementary types");
         Ok(size)

@@ -1,7 +1,7 @@
 //! The predefined functions that a Fortran program passes where it needs none of its own.
 
 use crate::abi::entry::{Caller, export};
-use crate::abi::{MPI_SUCCESS, Out, OutFlag, c_int};
+use crate::abi::{ConversionFunction, MPI_SUCCESS, Out, OutFlag, Pointer, c_int};
 
 extern "C" fn duplicate<T: Copy>(
     _: Caller,
@@ -43,8 +43,18 @@ extern "C" fn delete_nothing(
     ierror.set(MPI_SUCCESS);
 }
 
-/// Only its address is ever used.
-extern "C" fn convert_nothing(_: Caller) {}
+extern "C" fn convert_nothing(
+    _: Caller,
+    _items: Pointer,
+    _datatype: &c_int,
+    _count: &c_int,
+    _stored: Pointer,
+    _position: &i64,
+    _state: &i64,
+    ierror: Out<c_int>,
+) {
+    ierror.set(ConversionFunction::ABSENT);
+}
 
 export!(duplicate::<c_int> as mpi_dup_fn_);
 export!(duplicate::<i64> as mpi_comm_dup_fn_, mpi_type_dup_fn_, mpi_win_dup_fn_);

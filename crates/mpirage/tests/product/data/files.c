@@ -104,6 +104,41 @@ static void external32_has_its_own_sizes(void) {
   MPI_File_close(&file);
 }
 
+static int one_byte(MPI_Datatype type, MPI_Aint *extent, void *state) {
+  *extent = 1;
+  return type == MPI_INT ? MPI_SUCCESS : MPI_ERR_TYPE;
+}
+
+static int to_digits(void *numbers, MPI_Datatype type, int count, void *digits, MPI_Offset first,
+                     void *zero) {
+  for (int i = 0; i < count; i++)
+    ((char *)digits)[i] = *(char *)zero + ((int *)numbers)[first + i];
+  return MPI_SUCCESS;
+}
+
+static int from_digits(void *numbers, MPI_Datatype type, int count, void *digits, MPI_Offset first,
+                       void *zero) {
+  for (int i = 0; i < count; i++)
+    ((int *)numbers)[first + i] = ((char *)digits)[i] - *(char *)zero;
+  return MPI_SUCCESS;
+}
+
+static void a_program_defines_its_own_representation(void) {
+  MPI_Register_datarep("digits", from_digits, to_digits, one_byte, "0");
+  FAILS(MPI_Register_datarep("digits", NULL, NULL, one_byte, NULL), MPI_ERR_DUP_DATAREP);
+  open_file(SCRATCH);
+  deal(0, MPI_INT, "digits");
+  int back[3] = {-1, -1, -1};
+  MPI_File_write(file, (int[]){me, me + 5}, 2, MPI_INT, IGNORE);
+  HOLDS("012567");
+  MPI_Status status;
+  MPI_File_read_at(file, 0, back, 3, MPI_INT, &status);
+  CHECK(count_of(&status, MPI_INT) == 2 && back[0] == me && back[1] == me + 5 && back[2] == -1);
+  MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+  FAILS(MPI_File_write(file, back, 1, MPI_FLOAT, IGNORE), MPI_ERR_CONVERSION);
+  MPI_File_close(&file);
+}
+
 static void resizing_comes_between_earlier_and_later_writes(void) {
   open_file(MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_WRONLY);
   usleep(100 * me);
@@ -145,6 +180,7 @@ int main(void) {
   the_shared_pointer_follows_rank_order();
   requests_move_the_pointer_at_once();
   external32_has_its_own_sizes();
+  a_program_defines_its_own_representation();
   resizing_comes_between_earlier_and_later_writes();
   mistakes_have_their_classes();
   return end();

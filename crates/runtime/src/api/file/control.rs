@@ -11,7 +11,7 @@ use rustix::fs::{FallocateFlags, fallocate};
 use rustix::io::Errno;
 
 use crate::abi::*;
-use crate::file::{File, Mode, Representation, View};
+use crate::file::{Conversion, File, Mode, View};
 use crate::rank::{Rank, Result, ensure, error};
 
 /// Programs written for ROMIO may put the kind of file system before a name.
@@ -158,7 +158,7 @@ pub fn file_set_view(
         "MPI_DISPLACEMENT_CURRENT and MPI_MODE_SEQUENTIAL only go together"
     );
     let types = [rank.committed_datatype(elementary)?, rank.committed_datatype(filetype)?];
-    let representation = Representation::named(&representation.read()?)?;
+    let representation = rank.data.files().representations.named(&representation.read()?)?;
     let mut view = View::new(displacement, types, representation, require_writable(&file).is_ok())?;
     file_set_info(rank, handle, info)?;
     // Only the last rank resets the shared pointer, so that each sees where it was.
@@ -196,8 +196,21 @@ pub fn file_get_type_extent(
     datatype: DatatypeHandle,
     extent: OutCount,
 ) -> Result {
-    let representation = rank.file(handle)?.view.borrow().representation;
+    let representation = rank.file(handle)?.view.borrow().representation.clone();
     representation.map(&rank.datatype(datatype)?).map(|map| extent.set(map.extent()))
+}
+
+pub fn register_datarep(
+    rank: &Rank,
+    name: Text,
+    read: ConversionFunction,
+    write: ConversionFunction,
+    extent: ExtentFunction,
+    state: State,
+) -> Result {
+    ensure!(extent.address != Pointer::NULL, MPI_ERR_ARG, "the extent function is null");
+    let conversion = Conversion { read, write, extent, state };
+    rank.data.files().representations.register(name.read()?, conversion)
 }
 
 pub fn file_get_byte_offset(rank: &Rank, handle: FileHandle, at: i64, byte: OutCount) -> Result {
