@@ -7,7 +7,8 @@ use std::borrow::Cow;
 use std::ffi::c_void;
 use std::{ptr, slice};
 
-use super::{Datatype, Runs, TooLarge, TypeMap};
+use super::copier::Copier;
+use super::{Datatype, TooLarge, TypeMap};
 
 /// An address, a count and a datatype. The address may be `MPI_BOTTOM`.
 #[derive(Clone, Debug)]
@@ -150,13 +151,10 @@ impl TypeMap {
     /// # Safety
     /// As for [`TypeMap::gather`], with room for `size` bytes at `next`.
     #[inline]
-    unsafe fn gather_into(&self, address: *const u8, size: usize, mut next: *mut u8) {
-        self.walk(0..size, |runs| {
-            let from = address.wrapping_offset(runs.offset as isize);
-            // SAFETY: the runs add up to `size`, for which there is room, and can be read.
-            unsafe { copy(runs, (from, runs.stride as isize), (next, runs.length as isize)) };
-            next = next.wrapping_add(runs.length * runs.count);
-        });
+    unsafe fn gather_into(&self, address: *const u8, size: usize, packed: *mut u8) {
+        // SAFETY: the caller's promise.
+        let mut copier = unsafe { Copier::<true>::new(address, packed) };
+        self.layout.walk(0, self.extent(), 0..size, &mut copier);
     }
 
     /// Writes `packed` over the first items at `address`.
@@ -165,42 +163,8 @@ impl TypeMap {
     /// The memory of that many bytes of items must be writable.
     #[inline]
     pub unsafe fn scatter(&self, address: *mut u8, packed: &[u8]) {
-        let mut next = packed.as_ptr();
-        self.walk(0..packed.len(), |runs| {
-            let to = address.wrapping_offset(runs.offset as isize);
-            // SAFETY: the runs add up to the length of `packed`, and can be written.
-            unsafe { copy(runs, (next, runs.length as isize), (to, runs.stride as isize)) };
-            next = next.wrapping_add(runs.length * runs.count);
-        });
-    }
-}
-
-/// Copies `runs` between two places, each an address and a stride.
-///
-/// # Safety
-/// Each run must be readable at the one, and writable at the other.
-#[inline]
-unsafe fn copy(runs: Runs, from: (*const u8, isize), to: (*mut u8, isize)) {
-    macro_rules! copy_each {
-        ($length:expr) => {
-            for i in 0..runs.count as isize {
-                let (from, to) =
-                    (from.0.wrapping_offset(i * from.1), to.0.wrapping_offset(i * to.1));
-                // SAFETY: the caller's promise.
-                unsafe { ptr::copy(from, to, $length) };
-            }
-        };
-    }
-    // With a constant length, a copy is a move or two and not a call.
-    match runs.length {
-        1 => copy_each!(1),
-        2 => copy_each!(2),
-        4 => copy_each!(4),
-        8 => copy_each!(8),
-        12 => copy_each!(12),
-        16 => copy_each!(16),
-        24 => copy_each!(24),
-        32 => copy_each!(32),
-        length => copy_each!(length),
+        // SAFETY: the caller's promise.
+        let mut copier = unsafe { Copier::<false>::new(address, packed.as_ptr()) };
+        self.layout.walk(0, self.extent(), 0..packed.len(), &mut copier);
     }
 }

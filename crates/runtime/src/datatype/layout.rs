@@ -31,6 +31,30 @@ impl Runs {
     }
 }
 
+/// Is shown memory in packed order, in the largest regular pieces that a layout has.
+pub trait Visitor {
+    fn runs(&mut self, runs: Runs);
+
+    /// Stretches of `length` bytes at these displacements from `origin`.
+    fn scattered(&mut self, origin: i64, length: usize, displacements: &[i64]) {
+        for displacement in displacements {
+            self.runs(Runs::single(origin.wrapping_add(*displacement), length));
+        }
+    }
+
+    /// Is offered whole copies of an item that has gaps. If it declines, it is shown their pieces.
+    fn take_whole(&mut self, _item: &Layout, _items: Runs) -> bool {
+        false
+    }
+}
+
+impl<Visit: FnMut(Runs)> Visitor for Visit {
+    #[inline]
+    fn runs(&mut self, runs: Runs) {
+        self(runs);
+    }
+}
+
 /// Addresses wrap, since a displacement from `MPI_BOTTOM` may be any address.
 #[inline]
 fn step(origin: i64, index: usize, stride: i64) -> i64 {
@@ -51,6 +75,8 @@ enum Shape {
     Empty,
     Element(Predefined),
     Loop { count: usize, stride: i64, body: Arc<Layout> },
+    /// Copies of one body at any displacements.
+    Scatter { displacements: Arc<[i64]>, body: Arc<Layout> },
     List(Arc<List>),
 }
 
@@ -106,10 +132,21 @@ impl List {
         let dense_from = origins.next().flatten();
         let dense_from = dense_from.filter(|_| origins.all(|origin| origin == dense_from));
         let (size, elements) = (self.size, self.elements);
-        Layout { size, elements, dense_from, shape: Shape::List(Arc::new(self)) }
+        let shape = self.as_scatter().unwrap_or_else(|| Shape::List(Arc::new(self)));
+        Layout { size, elements, dense_from, shape }
     }
 
-    fn walk(&self, origin: i64, range: Range<usize>, visit: &mut impl FnMut(Runs)) {
+    fn as_scatter(&self) -> Option<Shape> {
+        let &Block { part, count, .. } = self.blocks.first()?;
+        if self.blocks.iter().any(|block| (block.part, block.count) != (part, count)) {
+            return None;
+        }
+        let (part, stride) = &self.parts[part];
+        let displacements = self.blocks.iter().map(|block| block.displacement).collect();
+        Some(Shape::Scatter { displacements, body: Arc::new(part.repeat(count, *stride).ok()?) })
+    }
+
+    fn walk(&self, origin: i64, range: Range<usize>, visit: &mut impl Visitor) {
         let first = match range.start {
             0 => 0,
             start => self.blocks.partition_point(|block| block.packed_start <= start) - 1,
@@ -158,7 +195,7 @@ impl Layout {
         origin: i64,
         stride: i64,
         range: Range<usize>,
-        visit: &mut impl FnMut(Runs),
+        visit: &mut impl Visitor,
     ) {
         if range.is_empty() {
             return;
@@ -166,7 +203,7 @@ impl Layout {
         match self.dense_from {
             Some(start) if stride == self.size as i64 || range.end <= self.size => {
                 let offset = step(origin.wrapping_add(start), range.start, 1);
-                visit(Runs::single(offset, range.len()));
+                visit.runs(Runs::single(offset, range.len()));
             }
             _ => self.walk_copies(origin, stride, range, visit),
         }
@@ -177,7 +214,7 @@ impl Layout {
         origin: i64,
         stride: i64,
         range: Range<usize>,
-        visit: &mut impl FnMut(Runs),
+        visit: &mut impl Visitor,
     ) {
         let size = self.size;
         let (mut copy, mut skipped) = (range.start / size, range.start % size);
@@ -185,20 +222,54 @@ impl Layout {
         while left > 0 {
             let origin = step(origin, copy, stride);
             let length = left.min(size - skipped);
-            let mut count = 1;
-            match (self.dense_from, &self.shape) {
-                (Some(start), _) => {
-                    count = if length == size { left / size } else { 1 };
+            let mut count = if length == size { left / size } else { 1 };
+            let whole = Runs { offset: origin, length, count, stride };
+            match self.dense_from {
+                Some(start) => {
                     let offset = step(origin.wrapping_add(start), skipped, 1);
-                    visit(Runs { offset, length, count, stride });
+                    visit.runs(Runs { offset, ..whole });
                 }
-                (None, Shape::Loop { stride, body, .. }) => {
-                    body.walk(origin, *stride, skipped..skipped + length, visit);
+                _ if count > 1 && visit.take_whole(self, whole) => {}
+                _ => {
+                    count = 1;
+                    self.walk_inside(origin, skipped..skipped + length, visit);
                 }
-                (None, Shape::List(list)) => list.walk(origin, skipped..skipped + length, visit),
-                (None, Shape::Empty | Shape::Element(_)) => unreachable!("these are dense"),
             }
             (copy, skipped, left) = (copy + count, 0, left - length * count);
+        }
+    }
+
+    /// Visits a `range` of the packed bytes of one copy.
+    fn walk_inside(&self, origin: i64, range: Range<usize>, visit: &mut impl Visitor) {
+        match &self.shape {
+            Shape::Loop { stride, body, .. } => body.walk(origin, *stride, range, visit),
+            Shape::Scatter { displacements, body } => {
+                body.walk_scattered(origin, displacements, range, visit);
+            }
+            Shape::List(list) => list.walk(origin, range, visit),
+            Shape::Empty | Shape::Element(_) => unreachable!("these are dense"),
+        }
+    }
+
+    fn walk_scattered(
+        &self,
+        origin: i64,
+        displacements: &[i64],
+        mut range: Range<usize>,
+        visit: &mut impl Visitor,
+    ) {
+        let size = self.size;
+        while !range.is_empty() {
+            let (copy, skipped) = (range.start / size, range.start % size);
+            if let Some(start) = self.dense_from.filter(|_| skipped == 0 && range.len() >= size) {
+                let whole = &displacements[copy..range.end / size];
+                visit.scattered(origin.wrapping_add(start), size, whole);
+                range.start += whole.len() * size;
+            } else {
+                let part = skipped..size.min(skipped + range.len());
+                range.start += part.len();
+                self.walk(origin.wrapping_add(displacements[copy]), 0, part, visit);
+            }
         }
     }
 
@@ -206,6 +277,7 @@ impl Layout {
     fn children(&self) -> impl Iterator<Item = (&Self, usize)> {
         let (body, list) = match &self.shape {
             Shape::Loop { count, body, .. } => (Some((&**body, *count)), None),
+            Shape::Scatter { displacements, body } => (Some((&**body, displacements.len())), None),
             Shape::List(list) => (None, Some(list)),
             Shape::Empty | Shape::Element(_) => (None, None),
         };
@@ -220,7 +292,9 @@ impl Layout {
         match &self.shape {
             Shape::Empty => {}
             Shape::Element(element) => visit(*element, copies),
-            Shape::Loop { count, body, .. } => body.for_each_element(copies * count, visit),
+            Shape::Loop { body, .. } | Shape::Scatter { body, .. } => {
+                body.for_each_element(copies * (self.size / body.size), visit);
+            }
             Shape::List(_) => (0..copies)
                 .flat_map(|_| self.children())
                 .for_each(|(child, count)| child.for_each_element(count, visit)),

@@ -7,6 +7,7 @@
 
 mod arrays;
 mod buffer;
+mod copier;
 pub mod external32;
 mod layout;
 mod predefined;
