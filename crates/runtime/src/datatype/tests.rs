@@ -1,5 +1,7 @@
 //! Packing, held against type maps that are written out in full.
 
+use std::collections::HashSet;
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -178,7 +180,11 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, ..Default::default() })]
 
     #[test]
-    fn packing_follows_the_type_map(datatype in datatype(), count in 0..4_usize, cut in 0..200_usize) {
+    fn packing_follows_the_type_map(
+        datatype in datatype(),
+        count in prop_oneof![12 => 0..4_usize, 3 => Just(9), 1 => Just(130)],
+        cut in prop_oneof![0..200_usize, 0..20_000_usize],
+    ) {
         let offsets = offsets(&datatype, count);
         let lowest = offsets.iter().min().map_or(0, |&lowest| lowest);
         let places: Vec<_> = offsets.iter().map(|offset| (offset - lowest) as usize).collect();
@@ -190,7 +196,11 @@ proptest! {
         let buffer = unsafe { Buffer::new(address, count, datatype) }.unwrap();
         prop_assert_eq!(buffer.pack(), places.iter().map(|&at| expected[at]).collect::<Vec<_>>());
 
-        let message: Vec<u8> = (0..cut as u8).collect();
+        // The standard does not say in which order a receive writes to overlapping places.
+        if places.iter().collect::<HashSet<_>>().len() < places.len() {
+            return Ok(());
+        }
+        let message: Vec<u8> = (0..cut).map(|i| (i % 241) as u8).collect();
         prop_assert_eq!(buffer.unpack(&message), cut.min(places.len()));
         places.iter().zip(message).for_each(|(&at, byte)| expected[at] = byte);
         prop_assert_eq!(memory, expected);
