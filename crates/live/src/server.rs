@@ -164,7 +164,8 @@ impl Live {
     #[inline]
     fn watch(&self, rank: &Rank, call: &Call, site: Site, failed: bool) -> Result<()> {
         let mut watchdog = self.watchdog.borrow_mut();
-        if !(failed && call.is_poll()) {
+        let idles = || self.remote.borrow_mut().may_idle(rank.id());
+        if !(failed && call.is_poll() || call.refreshes_window() && idles()) {
             // A measured burst may be an interrupt. The samples between polls tell work from that.
             if !matches!(call, Call::Compute { .. }) {
                 watchdog.reset();

@@ -78,8 +78,8 @@ impl Rank {
             })
             .await?;
         }
-        if call.is_poll() {
-            self.count_poll(outcome.failed);
+        if call.is_poll() || call.refreshes_window() {
+            self.count_poll(outcome.failed || !call.is_poll());
         }
         if observed {
             let caller =
@@ -94,7 +94,8 @@ impl Rank {
     fn begin(&self, call: &Call) -> bool {
         let state = &mut *self.0.state();
         let polling = &mut state.ranks[self.id().index()].polling;
-        if !(call.is_poll() || *polling && matches!(call, Call::Compute { .. })) {
+        let looks = call.is_poll() || call.refreshes_window();
+        if !(looks || *polling && matches!(call, Call::Compute { .. })) {
             *polling = false;
             state.stall.note_progress();
         }

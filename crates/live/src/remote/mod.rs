@@ -34,6 +34,8 @@ pub enum Order {
     Arrive(ContextId, Arrival),
     /// Gives [`Report::Counter`], as it was before the step of this seat's last arrival.
     Recall(ContextId, u32),
+    /// Says that ranks share memory, in which they may talk unseen.
+    Share,
     /// Drops the notice and the counter.
     Forget(ContextId),
 }
@@ -67,9 +69,18 @@ pub(crate) struct Store {
     mail: mail::Mailboxes,
     notices: FxHashMap<ContextId, Payload>,
     counters: counters::Counters,
+    shares_memory: bool,
+    /// The last rank to call `MPI_Win_sync`.
+    watcher: Option<WorldRank>,
 }
 
 impl Store {
+    /// Whether a rank's `MPI_Win_sync` may be idle polling. Ranks that share memory and take turns
+    /// at it may be hard at work.
+    pub fn may_idle(&mut self, rank: WorldRank) -> bool {
+        self.watcher.replace(rank) == Some(rank) || !self.shares_memory
+    }
+
     /// A report goes to the rank that gave the order with its next reply.
     pub fn obey(&mut self, order: Order, visit: Visit<'_>) -> Result<Option<Report>> {
         Ok(match order {
@@ -88,6 +99,10 @@ impl Store {
             Order::Recall(id, seat) => {
                 let apart = || Diagnostic::new("the ranks of a file make different collective calls");
                 Some(Report::Counter(self.counters.recall(id, seat).ok_or_else(apart)?))
+            }
+            Order::Share => {
+                self.shares_memory = true;
+                None
             }
             Order::Forget(id) => {
                 self.notices.remove(&id);

@@ -165,6 +165,11 @@ impl Call {
         }
     }
 
+    /// Whether the program may be polling its window's memory, with a success that only it knows of.
+    pub fn refreshes_window(&self) -> bool {
+        matches!(self, Self::Synchronise(sync) if sync.function == SyncFunction::Sync)
+    }
+
     /// Whether the call only looks, and may return without success.
     pub fn is_poll(&self) -> bool {
         match self {

@@ -189,7 +189,9 @@ impl Strand {
             Sync | Flush | FlushAll | FlushLocal | FlushLocalAll | Unlock | UnlockAll
         ) && self.world.now() == since
         {
+            self.state().stall.polls += 1;
             self.sleep(self.model().window_sync_cost).await;
+            self.state().stall.polls -= 1;
         }
         Ok(())
     }

@@ -29,7 +29,7 @@ pub struct Rank {
     /// Of the call under way.
     site: Cell<Site>,
     pub clock: clock::Clock,
-    polls: polls::Polls,
+    pub polls: polls::Polls,
     pub phase: Cell<Phase>,
     pub thread_level: Cell<c_int>,
     pub main_thread: Cell<libc::pthread_t>,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use mpirage_live::Blocks;
-use mpirage_live::remote::WindowId;
+use mpirage_live::remote::{Order, WindowId};
 use mpirage_mpi::{CommRank, Constructor, Launch, Members};
 use serde::{Deserialize, Serialize};
 
@@ -141,6 +141,7 @@ impl Window {
             })?;
             base = storage.shared_base(comm.members.rank).unwrap_or(base);
             windows.shared.update(|count| count + 1);
+            rank.order(Order::Share);
         }
         let window = Rc::new(Self {
             header: Header::new(windows.all.next_handle()?, Errhandler::Fatal),

@@ -148,5 +148,7 @@ pub fn win_flush_local_all(rank: &Rank, win: WinHandle) -> Result {
 
 /// Lets the other ranks run, so that a loop that watches the window's memory sees their writes.
 pub fn win_sync(rank: &Rank, win: WinHandle) -> Result {
-    Pending::new(rank, SyncFunction::Sync, win)?.run(|_, _| Ok(()))
+    Pending::new(rank, SyncFunction::Sync, win)?.run(|_, _| Ok(()))?;
+    rank.polls.count_failure();
+    Ok(())
 }
