@@ -16,6 +16,14 @@ pub fn repository_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
+/// The file and the line that a source under `tests/product` ends with the comment `mark`.
+pub fn marked_line(source: &str, mark: &str) -> String {
+    let path = repository_file("crates/mpirage/tests/product").join(source);
+    let (text, mark) = (fs::read_to_string(&path).unwrap(), format!("/* {mark} */"));
+    let line = text.lines().position(|line| line.ends_with(&mark)).unwrap() + 1;
+    format!("{}:{line}", path.file_name().unwrap().display())
+}
+
 /// The folder of inputs that the repository may not hold, such as SimGrid's examples.
 pub fn extra_inputs() -> Option<PathBuf> {
     let folder = std::env::var_os("MPIRAGE_EXTRA_INPUTS").map(PathBuf::from);

@@ -12,7 +12,7 @@ use super::disk::{Creation, DiskFile, Rights};
 use super::{File, View, arrive, failure};
 use crate::abi::*;
 use crate::objects::{Comm, Header};
-use crate::rank::{Error, Rank, Result, ensure, error};
+use crate::rank::{Rank, Result, ensure, error};
 
 /// A set of `MPI_MODE_` flags.
 #[derive(Clone, Copy, Debug)]
@@ -102,15 +102,13 @@ fn open_together(
     let failed = |error| failure(path, &error);
     let open = |creation| DiskFile::open(path, mode.rights()?, creation).map_err(failed);
     let mut opened = None;
-    let mut open_first = || -> Result<i64> {
+    let open_first = || -> Result<i64> {
         let agreed = modes.iter().all(|other| other == modes.get(0));
         ensure!(agreed, MPI_ERR_NOT_SAME, "the ranks ask for different modes");
         let disk = opened.insert(open(mode.creation())?);
         Ok(if mode.has(MPI_MODE_APPEND) { disk.size().map_err(failed)? as i64 } else { 0 })
     };
-    let to_words = |error: Error| (error.code(), error.cause().to_owned());
-    let start = rank.once(comm, || open_first().map_err(to_words));
-    let start = start.map_err(|(class, cause)| Error::new(class, cause))?;
+    let start = rank.once(comm, open_first)?;
     Ok((opened.map_or_else(|| open(Creation::Never), Ok)?, start))
 }
 

@@ -41,6 +41,11 @@ pub fn world_rank() -> WorldRank {
     Context::entered().rank
 }
 
+/// Whether an address outside the program's globals means the same in every rank.
+pub fn ranks_share_addresses() -> bool {
+    Mode::get() != Mode::Processes
+}
+
 pub fn world_size() -> u32 {
     board::get().ranks
 }

@@ -2,16 +2,15 @@
 
 use std::rc::Rc;
 
-use mpirage_live::Blocks;
 use mpirage_live::remote::{Order, WindowId};
 use mpirage_mpi::{CommRank, Constructor, Launch, Members};
 use serde::{Deserialize, Serialize};
 
+use super::storage::{Allocation, Storage};
 use super::{Memory, Window};
 use crate::abi::*;
-use crate::hosting::Segment;
 use crate::objects::{Comm, Errhandler, Header};
-use crate::rank::{Rank, Result, ensure, error};
+use crate::rank::{Rank, Result, error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flavour {
@@ -41,7 +40,7 @@ pub(super) struct Part {
     pub exposed_as: c_int,
     /// Whether only its owner can see the memory, so that a write may wait until that one looks.
     pub private: bool,
-    host: u32,
+    pub host: u32,
 }
 
 impl Part {
@@ -49,61 +48,6 @@ impl Part {
         postcard::from_bytes(encoded).expect("every rank runs the same library")
     }
 }
-
-/// The memory that a window owns.
-pub(super) enum Storage {
-    None,
-    Heap(Allocation),
-    /// With where each rank's part starts in it.
-    Shared(Segment, Vec<usize>),
-}
-
-/// From the C library, which reports a lack of memory and hands out untouched pages.
-pub(super) struct Allocation(*mut u8);
-
-impl Allocation {
-    fn new(size: i64) -> Result<Self> {
-        // SAFETY: any size may be asked for.
-        let start = unsafe { libc::calloc(size.max(1) as usize, 1) };
-        ensure!(!start.is_null(), MPI_ERR_NO_MEM, "there is no memory for {size} bytes");
-        Ok(Self(start.cast()))
-    }
-}
-
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        // SAFETY: it came from `calloc`, and the program may not use it past the window's end.
-        unsafe { libc::free(self.0.cast()) }
-    }
-}
-
-impl Storage {
-    fn shared(rank: &Rank, comm: &Comm, directory: &Blocks) -> Result<Self> {
-        let (mut starts, mut size) = (Vec::new(), 0_usize);
-        for part in directory.iter().map(Part::decode) {
-            let near = part.host == rank.clock.rules().host;
-            ensure!(near, MPI_ERR_RMA_SHARED, "the ranks are on several hosts: {SPLIT_FIRST}");
-            starts.push(size);
-            size = size.saturating_add(part.size as usize);
-        }
-        let (size, mut created) = (size.max(1), None);
-        let id = rank.once(comm, || {
-            let segment = created.insert(Segment::create(size));
-            segment.as_ref().map(Segment::id).map_err(ToString::to_string)
-        });
-        let open = |id| created.unwrap_or_else(|| Segment::open(id, size)).map_err(|e| e.to_string());
-        let segment = id.and_then(open).map_err(|cause| error!(MPI_ERR_NO_MEM, "{cause}"))?;
-        Ok(Self::Shared(segment, starts))
-    }
-
-    /// Where a rank's part lies, if it is shared.
-    pub fn shared_base(&self, member: CommRank) -> Option<*mut u8> {
-        let Self::Shared(segment, starts) = self else { return None };
-        Some(segment.as_ptr().wrapping_add(starts[member.index()]))
-    }
-}
-
-const SPLIT_FIRST: &str = "get a communicator from MPI_Comm_split_type with MPI_COMM_TYPE_SHARED";
 
 impl Window {
     /// Collective over `parent`.
@@ -117,7 +61,7 @@ impl Window {
         let windows = rank.data.windows();
         let (mut base, mut storage) = match flavour {
             Flavour::Given(base) => (base.0, Storage::None),
-            Flavour::Allocated => Allocation::new(size).map(|it| (it.0, Storage::Heap(it)))?,
+            Flavour::Allocated => Allocation::new(size as usize).map(|it| (it.start(), Storage::Heap(it)))?,
             Flavour::Shared | Flavour::Dynamic => (Pointer::NULL.0, Storage::None),
         };
         let (memory, private) = match flavour {
@@ -167,7 +111,7 @@ impl Window {
     /// Where this rank's part starts.
     pub fn base(&self) -> Pointer {
         Pointer(match &self.storage {
-            Storage::Heap(allocation) => allocation.0,
+            Storage::Heap(allocation) => allocation.start(),
             storage => storage.shared_base(self.comm.members.rank).unwrap_or_default(),
         })
     }

@@ -8,6 +8,7 @@ mod access;
 mod creation;
 mod epochs;
 mod memory;
+mod storage;
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -15,7 +16,8 @@ use std::rc::Rc;
 
 pub use access::{Target, Transfer};
 pub use creation::Flavour;
-use creation::{Part, Storage};
+use creation::Part;
+use storage::Storage;
 pub use epochs::Epochs;
 pub use memory::Memory;
 use mpirage_live::Blocks;

@@ -1,6 +1,6 @@
 //! Datatypes, operators, windows and files. Each program checks itself against the MPI standard.
 
-use crate::support::{Finished, HOSTINGS, MPIRAGE, Scratch};
+use crate::support::{Finished, HOSTINGS, MPIRAGE, Scratch, marked_line};
 
 #[track_caller]
 fn passes(source: &str, ranks: u32) {
@@ -32,13 +32,30 @@ fn ranks_hold_more_files_than_the_process_has_descriptors() {
 }
 
 #[test]
-fn a_faulty_use_of_a_window_is_named() {
+fn a_fault_names_its_rank_its_call_and_its_line() {
     let scratch = Scratch::new();
     scratch.compile("data/faults.c");
+    let cases: &[(&str, &[&str])] = &[
+        ("uncommitted", &["rank 1", "MPI_Send", "MPI_ERR_TYPE", "MPI_Type_commit"]),
+        ("freed-type", &["rank 1", "MPI_Type_commit", "the datatype has been freed"]),
+        ("no-type", &["rank 1", "MPI_Type_size", "not the handle of any datatype"]),
+        ("overflows", &["rank 1", "MPI_Pack", "4 bytes", "buffer of 3"]),
+        ("freed-operator", &["rank 1", "MPI_Reduce_local", "the operator has been freed"]),
+        ("shares", &["MPI_Win_allocate_shared", "several hosts", "MPI_Comm_split_type"]),
+        ("no-epoch", &["rank 1", "MPI_Put", "MPI_ERR_RMA_SYNC"]),
+        ("watches", &["rank 1", "MPI_Win_sync", "--poll-limit"]),
+        ("never-posts", &["deadlock", "MPI_Win_start", "MPI_Win_fence"]),
+        ("overruns", &["rank 1", "MPI_Put", "bytes 8 to 12 of rank 0's window, which has 8"]),
+        ("freed-window", &["rank 1", "MPI_Win_fence", "the window has been freed"]),
+        ("missing", &["MPI_File_open", "MPI_ERR_NO_SUCH_FILE", "absent"]),
+        ("alone", &["MPI_File_write_all", "MPI_File_close"]),
+        ("closed", &["rank 1", "MPI_File_sync", "MPI_ERR_FILE"]),
+    ];
     for hosting in HOSTINGS {
-        let run = format!("run --hosting {hosting} --platform flat:nodes=2,cores=1 -n 2 ./program");
-        let overrun = ["rank 0", "MPI_Put", "faults.c:13", "bytes 8 to 12 of rank 1's window"];
-        scratch.mpirage(&run).fails_with(1, &overrun);
-        scratch.mpirage(&format!("{run} share")).fails_with(1, &["several hosts"]);
+        let run = format!("run -n 2 --hosting {hosting} --ranks-per-host 1 --poll-limit 0.05");
+        for (case, phrases) in cases {
+            let finished = scratch.mpirage(&format!("{run} ./program {case}"));
+            finished.fails_with(1, phrases).fails_with(1, &[&marked_line("data/faults.c", case)]);
+        }
     }
 }

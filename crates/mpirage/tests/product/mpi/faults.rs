@@ -1,8 +1,6 @@
 //! Faulty programs stop and say why. Working ones are not stopped.
 
-use std::fs;
-
-use crate::support::{Finished, HOSTINGS, Scratch, repository_file};
+use crate::support::{Finished, HOSTINGS, Scratch, marked_line};
 
 fn compiled() -> Scratch {
     let scratch = Scratch::new();
@@ -14,13 +12,6 @@ fn run(scratch: &Scratch, options: &str, case: &str) -> [Finished; 2] {
     HOSTINGS.map(|hosting| {
         scratch.mpirage(&format!("run -n 2 --hosting {hosting} {options} ./program {case}"))
     })
-}
-
-/// The file and the line that the source marks for `case`.
-fn marked_line(case: &str) -> String {
-    let source = repository_file("crates/mpirage/tests/product/mpi/faults.c");
-    let (source, mark) = (fs::read_to_string(source).unwrap(), format!("/* {case} */"));
-    format!("faults.c:{}", source.lines().position(|line| line.ends_with(&mark)).unwrap() + 1)
 }
 
 #[test]
@@ -41,7 +32,7 @@ fn a_fault_names_its_rank_its_call_and_its_line() {
     ];
     for (case, phrases) in cases {
         for finished in run(&scratch, "--poll-limit 0.05", case) {
-            finished.fails_with(1, phrases).fails_with(1, &[&marked_line(case)]);
+            finished.fails_with(1, phrases).fails_with(1, &[&marked_line("mpi/faults.c", case)]);
         }
     }
 }
@@ -49,7 +40,7 @@ fn a_fault_names_its_rank_its_call_and_its_line() {
 #[test]
 fn an_abort_gives_its_code_and_keeps_the_last_output() {
     for finished in run(&compiled(), "", "aborts") {
-        let finished = finished.fails_with(7, &["rank 1", "MPI_Abort", &marked_line("aborts")]);
+        let finished = finished.fails_with(7, &["rank 1", "MPI_Abort", &marked_line("mpi/faults.c", "aborts")]);
         assert!(finished.stdout.contains("last words"), "{finished:?}");
     }
 }
