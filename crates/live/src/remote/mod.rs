@@ -97,7 +97,8 @@ impl Store {
             Order::Step(id, step) => Some(Report::Counter(self.counters.step(id, step))),
             Order::Arrive(id, arrival) => Some(Report::Last(self.counters.arrive(id, arrival))),
             Order::Recall(id, seat) => {
-                let apart = || Diagnostic::new("the ranks of a file make different collective calls");
+                let apart =
+                    || Diagnostic::new("the ranks of a file make different collective calls");
                 Some(Report::Counter(self.counters.recall(id, seat).ok_or_else(apart)?))
             }
             Order::Share => {

@@ -37,14 +37,12 @@ pub enum Distribution {
 pub struct DistributedAxis {
     pub size: usize,
     pub distribution: Distribution,
-    /// The length of a block, or `DEFAULT_ARGUMENT`.
+    /// The length of a block, or negative for the default.
     pub argument: i32,
     pub processes: usize,
 }
 
 impl DistributedAxis {
-    pub const DEFAULT_ARGUMENT: i32 = -49767;
-
     /// Every distribution deals blocks of this length to the processes in turn.
     fn block_length(&self) -> usize {
         let length = match (self.distribution, usize::try_from(self.argument)) {

@@ -107,7 +107,7 @@ fn subarray_axis() -> impl Strategy<Value = SubarrayAxis> {
 fn distributed_axis() -> impl Strategy<Value = DistributedAxis> {
     (1..7_usize, 0..3, 1..4_usize).prop_map(|(size, length, processes)| {
         let (distribution, argument) = match length {
-            0 => (Distribution::Block, DistributedAxis::DEFAULT_ARGUMENT),
+            0 => (Distribution::Block, crate::abi::MPI_DISTRIBUTE_DFLT_DARG),
             _ => (Distribution::Cyclic, length),
         };
         DistributedAxis { size, distribution, argument, processes }

@@ -56,10 +56,6 @@ impl Builtin {
         BUILTINS.get(handle.wrapping_sub(FIRST_HANDLE) as usize).map(|&(builtin, _)| builtin)
     }
 
-    pub fn handle(self) -> i32 {
-        FIRST_HANDLE + self as i32
-    }
-
     pub fn name(self) -> &'static str {
         BUILTINS[self as usize].1
     }

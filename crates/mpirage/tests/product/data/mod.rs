@@ -4,7 +4,8 @@ use crate::support::{Finished, HOSTINGS, MPIRAGE, Scratch, marked_line};
 
 #[track_caller]
 fn passes(source: &str, ranks: u32) {
-    let (output, _) = Scratch::new().compile(source).run_everywhere(&format!("-n {ranks} ./program"));
+    let (output, _) =
+        Scratch::new().compile(source).run_everywhere(&format!("-n {ranks} ./program"));
     assert_eq!(output, "ok\n");
 }
 
