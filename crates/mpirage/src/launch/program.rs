@@ -70,6 +70,6 @@ fn examine(file: &ReadCache<File>) -> object::Result<Option<Diagnostic>> {
     let Some((entries, names)) = sections.dynamic(NativeEndian, file)? else { return Ok(None) };
     let names = sections.strings(NativeEndian, file, names)?;
     let needed = entries.iter().filter(|entry| entry.tag32(NativeEndian) == Some(elf::DT_NEEDED));
-    let mut needed = needed.filter_map(|entry| entry.string(NativeEndian, names).ok());
+    let mut needed = needed.filter_map(|entry| names.get(entry.val32(NativeEndian)?).ok());
     Ok(needed.any(|name| OPEN_MPI.contains(&name)).then(mpirage_simulation::built_for_open_mpi))
 }
