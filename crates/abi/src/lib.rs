@@ -7,11 +7,13 @@ mod constant;
 pub mod fortran;
 mod function;
 mod kind;
+mod page;
 pub mod rust;
 
 pub use constant::{Constant, Sort, constants};
 pub use function::{Direction, Form, Function, Parameter, functions};
 pub use kind::{Callback, Handle, Kind, Width};
+pub use page::page;
 
 /// The rows of a table, each with the `[heading]` above it.
 fn rows(table: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {

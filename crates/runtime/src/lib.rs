@@ -7,7 +7,9 @@
 mod abi;
 mod api;
 mod datatype;
+mod extensions;
 mod file;
+mod fortran;
 mod hosting;
 mod objects;
 mod operator;

@@ -2,7 +2,7 @@
 //! then the length of each string.
 
 use super::c::{arguments, integer, returning};
-use super::calls::{callback_type, decoded_type};
+use super::calls::decoded_type;
 use crate::fortran::Binding;
 use crate::{Direction, Form, Function, Handle, Kind, Parameter, Width, functions};
 
@@ -57,7 +57,8 @@ impl EntryPoint<'_> {
                 let stripped = if strips { ".stripped()" } else { "" };
                 pointer(format!("{decoded}::fortran({name}, {name}_length){stripped}"))
             }
-            (Kind::Callback(callback), _) if callback_type(callback) != "Pointer" => {
+            (Kind::Callback(_), _) if decoded == "ErrorFunction" => pointer(format!("{decoded}::c({name})")),
+            (Kind::Callback(_), _) if decoded != "Pointer" => {
                 let convention = match self.form {
                     Form::Large if callback.0 == "User_function" => "Large",
                     _ if self.function.has(Kind::State { fortran: Width::Int }) => "OldFortran",

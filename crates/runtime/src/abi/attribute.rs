@@ -5,6 +5,10 @@ use std::rc::Rc;
 
 use super::{Out, Pointer};
 
+const PROXY_POINTER: c_int = 0;
+const PROXY_ADDRESS: c_int = 1;
+const PROXY_INTEGER: c_int = 3;
+
 /// C gets a pointer as it was set, and the address of an integer. That address stays valid for as
 /// long as a clone of the value is kept. Fortran gets the integer, or the pointer as an integer.
 #[derive(Clone, Debug)]
@@ -43,6 +47,27 @@ impl Attribute {
             Self::Integer(value) => (**value).into(),
         }
     }
+
+    /// MPICH's bindings pass a value as a word, with a number that says what the word is.
+    pub(super) fn from_proxy(word: Pointer, kind: c_int) -> Self {
+        match kind {
+            PROXY_POINTER => Self::Pointer(word),
+            PROXY_ADDRESS => Self::address(word.address()),
+            _ => Self::integer(word.address() as c_int),
+        }
+    }
+
+    pub(super) fn for_proxy(&self) -> Pointer {
+        Pointer(self.for_fortran() as *mut u8)
+    }
+
+    pub(super) fn proxy_kind(&self) -> c_int {
+        match self {
+            Self::Pointer(_) => PROXY_POINTER,
+            Self::Address(_) => PROXY_ADDRESS,
+            Self::Integer(_) => PROXY_INTEGER,
+        }
+    }
 }
 
 /// Where an attribute's value goes.
@@ -56,6 +81,10 @@ pub enum OutAttribute {
 impl OutAttribute {
     pub fn c(place: Pointer) -> Self {
         Self::Pointer(place.0.cast::<Pointer>().into())
+    }
+
+    pub(super) fn for_proxy(word: Pointer, kind: c_int) -> Self {
+        if kind == PROXY_POINTER { Self::c(word) } else { Self::Address(word.0.cast::<i64>().into()) }
     }
 
     pub fn is_null(self) -> bool {

@@ -43,7 +43,6 @@ callbacks! {
     CopyFunction;
     /// Hears that an attribute is deleted. It may be null.
     DeleteFunction;
-    ErrorFunction;
     /// Reduces items.
     OperatorFunction;
     /// Gives a generalised request's status.
@@ -131,27 +130,25 @@ impl DeleteFunction {
     }
 }
 
-impl Attribute {
-    fn proxy_kind(&self) -> c_int {
-        match self {
-            Self::Pointer(_) => 0,
-            Self::Address(_) => 1,
-            Self::Integer(_) => 3,
-        }
-    }
-
-    fn for_proxy(&self) -> Pointer {
-        Pointer(self.for_fortran() as *mut u8)
-    }
-}
-
 fn with_code(call: impl FnOnce(&mut c_int)) -> c_int {
     let mut code = MPI_SUCCESS;
     call(&mut code);
     code
 }
 
+/// Hears of an error. C and Fortran call it alike.
+#[derive(Clone, Copy, Debug)]
+pub struct ErrorFunction {
+    pub address: Pointer,
+    /// The function of MPICH's C++ bindings that calls it, and its number for the kind of object.
+    pub proxy: Option<(Pointer, c_int)>,
+}
+
 impl ErrorFunction {
+    pub fn c(address: Pointer) -> Self {
+        Self { address, proxy: None }
+    }
+
     pub fn check(self) -> Result<Self, NullArgument> {
         if self.address == Pointer::NULL { Err(NullArgument("the function")) } else { Ok(self) }
     }
@@ -160,6 +157,12 @@ impl ErrorFunction {
     pub fn call(self, object: c_int, mut code: c_int) -> c_int {
         // Wide enough for C's `MPI_File`.
         let mut object = u64::from(object.cast_unsigned());
+        if let Some((proxy, kind)) = self.proxy {
+            call!(proxy, (kind => c_int, &mut object => &mut u64, &mut code => &mut c_int,
+                self.address => Pointer));
+            // The bindings would throw for any other code.
+            return MPI_SUCCESS;
+        }
         call!(self.address, (&mut object => &mut u64, &mut code => &mut c_int, 0 => usize));
         code
     }

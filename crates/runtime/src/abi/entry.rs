@@ -19,7 +19,7 @@ impl Caller {
 
 /// Exports a function that takes a [`Caller`] first, under names that do not.
 macro_rules! export {
-    ($function:ident as $($name:ident),*) => {$(
+    ($function:path as $($name:ident),*) => {$(
         #[unsafe(no_mangle)]
         #[unsafe(naked)]
         extern "C" fn $name() {

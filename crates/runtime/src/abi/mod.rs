@@ -10,13 +10,14 @@ mod callbacks;
 mod counts;
 pub mod entry;
 mod handles;
+mod mpich;
 mod status;
 mod text;
 mod values;
 
 pub use std::ffi::c_int;
 
-pub use arrays::{Array, Marker, OutArray};
+pub use arrays::{Array, Marker, OutArray, UNWEIGHTED, WEIGHTS_EMPTY};
 pub use attribute::{Attribute, OutAttribute, State};
 pub use callbacks::*;
 pub use constants::*;

@@ -101,6 +101,24 @@ impl OutStatus {
     }
 }
 
+impl From<*mut Status> for OutStatus {
+    fn from(place: *mut Status) -> Self {
+        Self(place)
+    }
+}
+
+impl From<OutStatus> for InStatus {
+    fn from(place: OutStatus) -> Self {
+        Self(place)
+    }
+}
+
+impl From<OutStatus> for OutStatuses {
+    fn from(first: OutStatus) -> Self {
+        Self(first)
+    }
+}
+
 /// Where an array of statuses goes, unless the program ignores them.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]

@@ -6,20 +6,21 @@ use mpirage_mpi::Call;
 use super::enter;
 use crate::abi::c_int;
 use crate::abi::entry::{Caller, export};
+use crate::hosting::Burst;
 use crate::rank::Rank;
 
-pub fn charge(rank: &Rank, flops: Flops) {
+pub fn charge(rank: &Rank, flops: Flops, threads: u32) {
     if flops.0 > 0.0 {
-        rank.submit(Call::Compute { flops, threads: 1 });
+        rank.submit(Call::Compute { flops, threads: threads.max(1) });
     }
 }
 
-fn execute(function: &'static str, caller: Caller, amount: f64, work: impl FnOnce(&Rank) -> Flops) {
+fn execute(function: &'static str, caller: Caller, amount: f64, work: impl Fn(&Rank) -> Flops) {
     enter(function, caller, |rank, _| {
         if !(amount.is_finite() && amount >= 0.0) {
             rank.stop(format!("gives {function} {amount}, which is no amount of work"), 1);
         }
-        charge(rank, work(rank));
+        charge(rank, work(rank), 1);
     });
 }
 
@@ -76,7 +77,7 @@ extern "C" fn sleep_microseconds(caller: Caller, microseconds: u32) -> c_int {
 }
 
 extern "C" fn stop_measuring(caller: Caller) {
-    enter("smpi_bench_end", caller, |rank, _| rank.clock.withhold(Some(Seconds::ZERO)));
+    enter("smpi_bench_end", caller, |rank, _| rank.clock.withhold(Some(Burst::default())));
 }
 
 extern "C" fn start_measuring(caller: Caller) {

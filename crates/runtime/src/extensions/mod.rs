@@ -27,7 +27,7 @@ pub struct Extensions {
 }
 
 /// Goes through the same gate as an MPI call, so what the program computed before it is billed.
-fn enter<T>(function: &'static str, caller: Caller, body: impl FnOnce(&Rank, &Extensions) -> T) -> T {
+fn enter<T>(function: &'static str, caller: Caller, body: impl Fn(&Rank, &Extensions) -> T) -> T {
     let mut result = None;
     run(function, caller, |rank| {
         result = Some(body(rank, &rank.extras().extensions));

@@ -12,7 +12,7 @@ use super::common::{MOST_PLACES, Place};
 use super::{compute, enter, text};
 use crate::abi::entry::{Caller, export};
 use crate::abi::{Pointer, c_int};
-use crate::hosting;
+use crate::hosting::{self, Burst};
 use crate::rank::Rank;
 
 /// The CPU times of iterations.
@@ -23,13 +23,16 @@ pub struct Samples {
     mean: f64,
     /// The sum of the squared distances from the mean.
     spread: f64,
+    /// The most that any iteration kept busy.
+    threads: u32,
 }
 
 impl Samples {
-    fn with(self, Seconds(time): Seconds) -> Self {
+    fn with(self, Burst { cpu: Seconds(time), threads }: Burst) -> Self {
         let count = self.count + 1;
         let mean = self.mean + (time - self.mean) / f64::from(count);
-        Self { count, mean, spread: self.spread + (time - self.mean) * (time - mean) }
+        let spread = self.spread + (time - self.mean) * (time - mean);
+        Self { count, mean, spread, threads: self.threads.max(threads) }
     }
 
     /// `wanted` and `threshold` each count only if they are positive.
@@ -58,7 +61,7 @@ struct Running {
     /// Whether an iteration has begun and not ended.
     in_iteration: bool,
     /// What the clock was withholding before the loop.
-    outer: Option<Seconds>,
+    outer: Option<Burst>,
 }
 
 impl Loops {
@@ -73,8 +76,13 @@ impl Loops {
 
     /// Ends the iteration under way, if any, and gives the innermost loop's samples.
     fn record(&mut self, rank: &Rank) -> Option<Samples> {
-        let time = rank.clock.withhold(Some(Seconds::ZERO)).unwrap_or_default();
+        let time = rank.clock.withhold(Some(Burst::default())).unwrap_or_default();
         let &Running { place, global, in_iteration, .. } = self.running.last()?;
+        if rank.has_called.take() {
+            let cause = "makes a call that takes time in a sampled loop, whose skipped iterations \
+                         would not make it";
+            rank.stop(cause.into(), 1);
+        }
         let samples = self.samples(rank, place, global);
         if in_iteration {
             samples.update(|samples| samples.with(time));
@@ -93,14 +101,16 @@ extern "C" fn enter_loop(
     threshold: f64,
 ) -> i64 {
     enter("SMPI_SAMPLE", caller, |rank, own| {
-        own.loops.borrow_mut().running.push(Running {
+        let mut loops = own.loops.borrow_mut();
+        rank.has_called.update(|has_called| has_called && !loops.running.is_empty());
+        loops.running.push(Running {
             place: Place::of((text(place), text(tag))),
             global: global != 0,
             wanted,
             threshold,
             begun: 0,
             in_iteration: false,
-            outer: rank.clock.withhold(Some(Seconds::ZERO)),
+            outer: rank.clock.withhold(Some(Burst::default())),
         });
     });
     0
@@ -124,9 +134,18 @@ extern "C" fn leave(caller: Caller, &[_pass, iterations]: &[u64; 2]) {
         let (samples, running) = (loops.record(rank)?, loops.running.pop()?);
         // A `break` or a `return` leaves in the middle of an iteration, and skips the others.
         let iterations = if running.in_iteration { running.begun } else { iterations };
-        let time = Seconds(samples.mean * iterations as f64);
-        rank.clock.withhold(running.outer.map(|outer| outer + time));
-        running.outer.is_none().then(|| compute::charge(rank, rank.clock.flops(time)))
+        let (cpu, threads) = (Seconds(samples.mean * iterations as f64), samples.threads);
+        match running.outer {
+            Some(_) => {
+                rank.clock.withhold(running.outer);
+                rank.clock.add(&Burst { cpu, threads });
+            }
+            None => {
+                rank.clock.withhold(None);
+                compute::charge(rank, rank.clock.flops(cpu), threads);
+            }
+        }
+        Some(())
     });
 }
 
@@ -139,7 +158,7 @@ mod tests {
     use super::*;
 
     fn samples(times: &[f64]) -> Samples {
-        times.iter().fold(Samples::default(), |samples, &time| samples.with(Seconds(time)))
+        times.iter().fold(Samples::default(), |samples, &time| samples.with(Burst { cpu: Seconds(time), threads: 1 }))
     }
 
     #[test]

@@ -5,8 +5,9 @@
 use std::{ptr, slice};
 
 use super::markers;
-use crate::abi::entry::{Caller, calls, fail};
+use crate::abi::entry::{Caller, calls, run};
 use crate::abi::{DatatypeHandle, MPI_DATATYPE_NULL, MPI_ERR_BUFFER, MPI_SUCCESS, Pointer, c_int};
+use crate::rank::Error;
 
 /// gfortran's own array descriptor, since version 8. `rank` dimensions follow it.
 #[repr(C)]
@@ -92,7 +93,7 @@ impl Descriptor {
     pub fn contiguous(&self, caller: Caller, function: &'static str) -> Option<&Self> {
         if !self.is_contiguous() {
             let cause = "this call cannot take an array section that is not contiguous";
-            fail(caller, function, MPI_ERR_BUFFER, cause);
+            refuse(caller, function, cause);
             return None;
         }
         Some(self)
@@ -116,7 +117,7 @@ impl Descriptor {
         succeeds(calls::call_type_get_extent(caller, datatype, bounds.0, bounds.1))?;
         let Some(mut places) = self.places_of_items(count as usize, extent) else {
             let cause = "the items must fill the array section's elements, and not go past its end";
-            fail(caller, function, MPI_ERR_BUFFER, cause);
+            refuse(caller, function, cause);
             return None;
         };
         let mut made = MPI_DATATYPE_NULL;
@@ -135,6 +136,10 @@ impl Descriptor {
         let places: Vec<_> = places.take(count).collect();
         (self.element_size.is_multiple_of(extent) && places.len() == count).then_some(places)
     }
+}
+
+fn refuse(caller: Caller, function: &'static str, cause: &str) {
+    run(function, caller, |_| Err(Error::new(MPI_ERR_BUFFER, cause)));
 }
 
 fn succeeds(code: c_int) -> Option<()> {

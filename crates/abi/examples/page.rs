@@ -1,0 +1,5 @@
+//! Prints `docs/functions.md`.
+
+fn main() {
+    print!("{}", mpirage_abi::page());
+}
