@@ -15,7 +15,7 @@ type Line = (String, u32);
 
 pub struct Adjustments {
     by_lines: FxHashMap<[Line; 2], f64>,
-    by_sites: RefCell<FxHashMap<[Site; 2], f64>>,
+    by_sites: RefCell<FxHashMap<[Site; 2], Option<f64>>>,
     sites: Rc<dyn Sites>,
 }
 
@@ -45,7 +45,8 @@ impl Adjustments {
             let row = row.map_err(unreadable)?;
             match read_row(&row) {
                 Ok((lines, ratio)) => _ = by_lines.insert(lines, ratio),
-                Err(_) if number == 0 || row.iter().all(str::is_empty) => {}
+                Err(_) if number == 0 && !row.get(1).is_some_and(|it| it.parse::<f64>().is_ok()) => {}
+                Err(_) if row.iter().all(str::is_empty) => {}
                 Err(cause) => {
                     let at = Location::line(path, row.position().map_or(0, csv::Position::line));
                     return Err(Diagnostic::at(at, cause).help("write it as \"heat.c:40:heat.c:52\",2.5"));
@@ -64,9 +65,13 @@ impl Adjustments {
         }
     }
 
+    pub fn went_unused(&self) -> bool {
+        self.by_sites.borrow().values().all(Option::is_none)
+    }
+
     fn ratio(&self, sites: [Site; 2]) -> f64 {
         let locate = |site| self.sites.locate(site).map(|found| line(&found.file, found.line));
         let look_up = || self.by_lines.get(&[locate(sites[0])?, locate(sites[1])?]).copied();
-        *self.by_sites.borrow_mut().entry(sites).or_insert_with(|| look_up().unwrap_or(1.0))
+        self.by_sites.borrow_mut().entry(sites).or_insert_with(look_up).unwrap_or(1.0)
     }
 }

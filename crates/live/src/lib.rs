@@ -3,6 +3,7 @@
 //! Invariant: a rank and the engine share nothing but the values of an [`Exchange`], so a rank
 //! behaves the same whether it is a coroutine or a process. Nobody touches another rank's memory.
 
+mod adjustments;
 mod blocks;
 mod host;
 mod meeting;

@@ -1,13 +1,15 @@
 //! The future of a live rank: it resumes the rank, carries out its batch, and replies.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::mem;
+use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
 use mpirage_base::{Diagnostic, Location, Result, Seconds, Speed};
 use mpirage_mpi::{Call, Completed, Rank, Site, Sites, World, WorldRank};
 
+use crate::adjustments::Adjustments;
 use crate::meeting::Meetings;
 use crate::payloads::Payloads;
 use crate::watchdog::Watchdog;
@@ -28,6 +30,7 @@ pub struct Live {
     host: Rc<dyn Host>,
     sites: Rc<dyn Sites>,
     settings: Settings,
+    adjustments: OnceCell<Adjustments>,
     payloads: RefCell<Payloads>,
     meetings: RefCell<Meetings>,
     remote: RefCell<remote::Store>,
@@ -48,6 +51,7 @@ pub fn spawn(
         host,
         sites,
         settings,
+        adjustments: OnceCell::new(),
         payloads: RefCell::default(),
         meetings: RefCell::default(),
         remote: RefCell::default(),
@@ -68,6 +72,7 @@ enum Stage {
 
 async fn serve(live: Rc<Live>, rank: Rank) -> Result<()> {
     let (mut exchange, mut stage) = (Exchange::default(), Stage::Outside);
+    let mut last_site = Site::UNKNOWN;
     loop {
         match live.host.resume(rank.id(), &mut exchange) {
             Ok(Resumed::Batch) => {}
@@ -79,6 +84,9 @@ async fn serve(live: Rc<Live>, rank: Rank) -> Result<()> {
                 live.obey(&rank, mem::replace(command, Command::End), reply)?;
                 continue;
             };
+            if let Some(adjustments) = live.adjustments.get() {
+                adjustments.apply(call, &mut last_site, *site);
+            }
             live.payloads.borrow_mut().admit(call, &mut batch.payloads);
             rank.perform(call, *site, &mut reply.outcome).await?;
             live.payloads.borrow_mut().deliver(call, &reply.outcome, &mut reply.payloads);
@@ -96,8 +104,21 @@ async fn serve(live: Rc<Live>, rank: Rank) -> Result<()> {
 }
 
 impl Live {
+    /// Takes the ratios of `smpi/comp-adjustment-file`, before the run.
+    pub fn adjust(&self, file: &Path) -> Result<()> {
+        let adjustments = Adjustments::read(file, self.sites.clone())?;
+        self.adjustments.get_or_init(|| adjustments);
+        Ok(())
+    }
+
     /// Fails if a rank did so after `MPI_Finalize`, which lets the others run to their end.
     pub fn verdict(&self) -> Result<()> {
+        if self.adjustments.get().is_some_and(Adjustments::went_unused) {
+            eprintln!(
+                "warning: no row of smpi/comp-adjustment-file matched a burst; the program must be \
+                 built with -g"
+            );
+        }
         self.late_failure.take().map_or(Ok(()), Err)
     }
 

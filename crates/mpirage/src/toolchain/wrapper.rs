@@ -149,7 +149,8 @@ impl Invocation {
         command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(&folder);
         // Symbols are then bound once, and not in each rank's measured compute.
         command.arg("-Wl,-z,now");
-        if self.as_smpi {
+        // Fortran's own allocations hold its units and buffers, which must not be folded.
+        if self.as_smpi && modules.is_none() {
             command.arg("-lm").args((!self.has("-DSMPI_NO_OVERRIDE_MALLOC")).then_some(ALLOCATORS));
         }
         Ok(())

@@ -74,6 +74,18 @@ impl Buffer {
         self.size
     }
 
+    /// Whether its content means nothing, so that messages neither read nor write it.
+    #[inline]
+    pub fn is_folded(&self) -> bool {
+        crate::extensions::is_folded(self.address)
+    }
+
+    /// What a message from it carries.
+    #[inline]
+    pub fn payload(&self) -> Vec<u8> {
+        if self.is_folded() { Vec::new() } else { self.pack() }
+    }
+
     #[inline]
     pub fn pack(&self) -> Vec<u8> {
         let mut packed = Vec::with_capacity(self.size);
@@ -127,8 +139,10 @@ impl Buffer {
     #[inline]
     pub fn unpack(&self, packed: &[u8]) -> usize {
         let packed = &packed[..packed.len().min(self.size)];
-        // SAFETY: the maker of this buffer promised that its memory can be written.
-        unsafe { self.datatype.map().scatter(self.address, packed) };
+        if !self.is_folded() {
+            // SAFETY: the maker of this buffer promised that its memory can be written.
+            unsafe { self.datatype.map().scatter(self.address, packed) };
+        }
         packed.len()
     }
 }

@@ -1,7 +1,7 @@
 //! The memory that one side of a collective call reads or writes: a block for each peer.
 
 use mpirage_base::Bytes;
-use mpirage_live::Blocks;
+use mpirage_live::{Blocks, Payload};
 use mpirage_mpi::Sizes;
 
 use crate::abi::MPI_ERR_TRUNCATE;
@@ -74,7 +74,14 @@ impl Layout {
 
     pub fn pack(&self) -> Blocks {
         if let Self::Equal(all, blocks) = self {
-            return Blocks::equal(all.pack().into(), *blocks);
+            return Blocks::equal(all.payload().into(), *blocks);
+        }
+        let is_folded = match self {
+            Self::Equal(base, _) | Self::Varied(base, _) => base.is_folded(),
+            Self::Separate(blocks) => blocks.iter().all(Buffer::is_folded),
+        };
+        if is_folded {
+            return Blocks::equal(Payload::new(), self.len());
         }
         let mut packed = Vec::with_capacity(self.each_size().sum());
         let filled = (0..self.len()).filter(|&index| self.size_of(index) > 0);
@@ -91,7 +98,7 @@ impl Layout {
         }
         let pieces = (0..self.len()).map(|index| (index, packed.get(index)));
         let mut filled = pieces.filter(|(_, piece)| !piece.is_empty());
-        filled.try_for_each(|(index, piece)| unpack_whole(&self.block(index), piece))
+        filled.try_for_each(|(index, piece)| unpack_whole(&self.block(index), piece, piece.len()))
     }
 
     fn size_of(&self, index: u32) -> usize {
@@ -107,10 +114,11 @@ impl Layout {
     }
 }
 
-/// Unpacks what fits, and fails if that is not all.
+/// Unpacks what fits, and fails if that is not all. A message of `size` bytes from folded memory
+/// carries none.
 #[inline]
-pub fn unpack_whole(buffer: &Buffer, message: &[u8]) -> Result {
-    let (size, room) = (message.len(), buffer.size());
+pub fn unpack_whole(buffer: &Buffer, message: &[u8], size: usize) -> Result {
+    let room = buffer.size();
     buffer.unpack(message);
     ensure!(size <= room, MPI_ERR_TRUNCATE, "a message of {size} bytes is truncated to {room}");
     Ok(())

@@ -98,6 +98,7 @@ pub struct Extras {
     pub error_codes: RefCell<ErrorCodes>,
     pub sessions: Table<Session>,
     pub open_sessions: Cell<u32>,
+    pub extensions: crate::extensions::Extensions,
     /// How many more times the tool interface was initialised than finalised.
     pub tool_users: Cell<u32>,
     /// The address and size of the buffer for buffered sends.

@@ -75,10 +75,13 @@ fn fold(
     let (mut results, mut next) = (Vec::new(), Vec::new());
     for operand in operands {
         let (size, other) = (result.len(), operand.len());
-        ensure!(size == other, MPI_ERR_TRUNCATE, "one rank reduces {size} bytes, another {other}");
         next.clear();
-        next.extend_from_slice(&operand);
-        operator.apply(datatype, &result, &mut next);
+        // Folded memory gives no operand, and so no result.
+        if size > 0 && other > 0 {
+            ensure!(size == other, MPI_ERR_TRUNCATE, "one rank reduces {size} bytes, another {other}");
+            next.extend_from_slice(&operand);
+            operator.apply(datatype, &result, &mut next);
+        }
         mem::swap(&mut result, &mut next);
         if running {
             results.push(mem::take(&mut next).into());

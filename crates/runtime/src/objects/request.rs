@@ -75,7 +75,8 @@ pub fn status_of(status: Timed) -> Status {
 #[inline]
 pub fn receive_into(buffer: &Buffer, status: Timed, data: &[u8]) -> (Status, Result) {
     let status = status_of(status);
-    (status.with_bytes(status.bytes().min(buffer.size() as u64)), unpack_whole(buffer, data))
+    let size = status.bytes() as usize;
+    (status.with_bytes(size.min(buffer.size()) as u64), unpack_whole(buffer, data, size))
 }
 
 #[inline]

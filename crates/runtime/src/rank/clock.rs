@@ -31,6 +31,8 @@ pub struct Clock {
     owes: Cell<bool>,
     serial_at_last_reading: Cell<Seconds>,
     last_reading: Cell<Option<Seconds>>,
+    /// What was measured and is not to be billed, while the program asks for that.
+    withheld: Cell<Option<Burst>>,
 }
 
 impl Clock {
@@ -50,12 +52,25 @@ impl Clock {
 
     #[inline]
     pub fn add(&self, burst: &Burst) {
+        if let Some(Burst { cpu, threads }) = self.withheld.get() {
+            let sum = Burst { cpu: cpu + burst.cpu, threads: threads.max(burst.threads) };
+            return self.withheld.set(Some(sum));
+        }
         self.owes.set(true);
         if burst.threads <= 1 {
             self.serial.update(|cpu| cpu + burst.cpu);
         } else {
             self.parallel.update(|(cpu, threads)| (cpu + burst.cpu, threads.max(burst.threads)));
         }
+    }
+
+    /// Adds bursts to `sum` from now on, or bills them if there is none. Gives the sum so far.
+    pub fn withhold(&self, sum: Option<Burst>) -> Option<Burst> {
+        self.withheld.replace(sum)
+    }
+
+    pub fn speed(&self) -> Speed {
+        self.speed.get()
     }
 
     /// Forgets the computation that is not billed yet.

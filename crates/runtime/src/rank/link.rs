@@ -56,6 +56,7 @@ impl Rank {
 
     #[inline]
     pub fn queue(&self, command: Command) {
+        self.has_called.update(|before| before || matches!(command, Command::Perform(..)));
         let commands = &mut self.exchange.borrow_mut().batch.commands;
         self.clock.settle(commands, self.site.get());
         commands.push(command);

@@ -30,6 +30,8 @@ pub struct Rank {
     site: Cell<Site>,
     pub clock: clock::Clock,
     pub polls: polls::Polls,
+    /// Set by every call that takes time, for a sampled loop to see.
+    pub has_called: Cell<bool>,
     pub phase: Cell<Phase>,
     pub thread_level: Cell<c_int>,
     pub main_thread: Cell<libc::pthread_t>,
@@ -60,6 +62,7 @@ impl Rank {
             site: Cell::default(),
             clock: clock::Clock::default(),
             polls: polls::Polls::default(),
+            has_called: Cell::default(),
             phase: Cell::new(Phase::Before),
             thread_level: Cell::new(MPI_THREAD_SINGLE),
             main_thread: Cell::default(),
