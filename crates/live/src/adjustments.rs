@@ -26,11 +26,16 @@ fn line(file: &str, number: u32) -> Line {
 fn read_row(row: &csv::StringRecord) -> Result<([Line; 2], f64), &'static str> {
     const SHAPE: &str = "a row must be \"file:line:file:line\",ratio";
     let [calls, ratio] = row.iter().collect::<Vec<_>>()[..] else { return Err(SHAPE) };
-    let [from_file, from, to_file, to] = calls.trim_matches('"').split(':').collect::<Vec<_>>()[..] else {
+    let [from_file, from, to_file, to] = calls.trim_matches('"').split(':').collect::<Vec<_>>()[..]
+    else {
         return Err(SHAPE);
     };
     let number = |text: &str| text.trim().parse().or(Err("a line must be a whole number"));
-    let ratio = ratio.trim_matches('"').parse().ok().filter(|&ratio: &f64| ratio.is_normal() && ratio > 0.0);
+    let ratio = ratio
+        .trim_matches('"')
+        .parse()
+        .ok()
+        .filter(|&ratio: &f64| ratio.is_normal() && ratio > 0.0);
     let lines = [line(from_file, number(from)?), line(to_file, number(to)?)];
     Ok((lines, ratio.ok_or("a ratio must be a positive number")?))
 }
@@ -45,11 +50,14 @@ impl Adjustments {
             let row = row.map_err(unreadable)?;
             match read_row(&row) {
                 Ok((lines, ratio)) => _ = by_lines.insert(lines, ratio),
-                Err(_) if number == 0 && !row.get(1).is_some_and(|it| it.parse::<f64>().is_ok()) => {}
+                Err(_)
+                    if number == 0 && !row.get(1).is_some_and(|it| it.parse::<f64>().is_ok()) => {}
                 Err(_) if row.iter().all(str::is_empty) => {}
                 Err(cause) => {
                     let at = Location::line(path, row.position().map_or(0, csv::Position::line));
-                    return Err(Diagnostic::at(at, cause).help("write it as \"heat.c:40:heat.c:52\",2.5"));
+                    return Err(
+                        Diagnostic::at(at, cause).help("write it as \"heat.c:40:heat.c:52\",2.5")
+                    );
                 }
             }
         }

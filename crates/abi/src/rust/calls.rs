@@ -96,11 +96,13 @@ impl Function {
     /// The statements that refuse null pointers to single results.
     fn null_checks(&self) -> String {
         let checked = self.decoded().into_iter().filter(|(name, type_name)| {
-            let single =
-                type_name.starts_with("Out<") || ["OutFlag", "OutCount"].contains(&&**type_name);
+            let single = type_name.starts_with("Out<")
+                || ["OutFlag", "OutCount", "OutAttribute"].contains(&&**type_name);
             single && *name != "result" && !self.is_tool()
         });
-        checked.map(|(name, _)| format!("if {name}.is_null() {{ return null(\"{name}\") }} ")).collect()
+        checked
+            .map(|(name, _)| format!("if {name}.is_null() {{ return null(\"{name}\") }} "))
+            .collect()
     }
 }
 

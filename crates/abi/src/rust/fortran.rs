@@ -36,7 +36,9 @@ impl EntryPoint<'_> {
             (Kind::Logical, _) if by_value => ("&c_int".into(), format!("*{name} != 0")),
             (Kind::Keyval, _) if by_value => ("&c_int".into(), format!("keyval_for_c(*{name})")),
             (Kind::Index, _) => ("*mut c_int".into(), format!("{name}.into()")),
-            (Kind::Int | Kind::Handle(_), _) if by_value => (format!("&{decoded}"), format!("*{name}")),
+            (Kind::Int | Kind::Handle(_), _) if by_value => {
+                (format!("&{decoded}"), format!("*{name}"))
+            }
             (Kind::Amount { fortran, large, .. }, _) => {
                 let item = integer(self.form.pick(fortran, large));
                 match by_value {
@@ -57,14 +59,18 @@ impl EntryPoint<'_> {
                 let stripped = if strips { ".stripped()" } else { "" };
                 pointer(format!("{decoded}::fortran({name}, {name}_length){stripped}"))
             }
-            (Kind::Callback(_), _) if decoded == "ErrorFunction" => pointer(format!("{decoded}::c({name})")),
+            (Kind::Callback(_), _) if decoded == "ErrorFunction" => {
+                pointer(format!("{decoded}::c({name})"))
+            }
             (Kind::Callback(_), _) if decoded != "Pointer" => {
                 let convention = match self.form {
                     Form::Large if callback.0 == "User_function" => "Large",
                     _ if self.function.has(Kind::State { fortran: Width::Int }) => "OldFortran",
                     _ => "Fortran",
                 };
-                pointer(format!("{decoded} {{ address: {name}, convention: Convention::{convention} }}"))
+                pointer(format!(
+                    "{decoded} {{ address: {name}, convention: Convention::{convention} }}"
+                ))
             }
             _ => (decoded, name.into()),
         }
@@ -100,7 +106,8 @@ impl EntryPoint<'_> {
     }
 
     fn treatment(&self) -> Treatment {
-        let (name, has) = (self.function.name, |name| self.function.has(Kind::Handle(Handle(name))));
+        let (name, has) =
+            (self.function.name, |name| self.function.has(Kind::Handle(Handle(name))));
         let outlives = has("Request") || has("Win") || name.ends_with("_begin");
         let is_collective = self.function.chapter.starts_with("Collective");
         match name {
@@ -127,10 +134,12 @@ impl EntryPoint<'_> {
     /// All that follows the function's name.
     fn definition(&self) -> String {
         let function = self.function;
-        let is_string = |it: &&Parameter| matches!(it.kind, Kind::String | Kind::Strings | Kind::StringLists);
+        let is_string =
+            |it: &&Parameter| matches!(it.kind, Kind::String | Kind::Strings | Kind::StringLists);
         let visible = self.parameters().map(|it| format!(", {}: {}", it.name, self.decode(it).0));
         let ierror = function.has_ierror().then(|| ", ierror: Out<c_int>".into());
-        let lengths = self.parameters().filter(is_string).map(|it| format!(", {}_length: usize", it.name));
+        let lengths =
+            self.parameters().filter(is_string).map(|it| format!(", {}_length: usize", it.name));
         let parameters: String = visible.chain(ierror).chain(lengths).collect();
 
         let arguments = arguments(function, self.form, |parameter| self.decode(parameter).1);
@@ -139,7 +148,11 @@ impl EntryPoint<'_> {
             Some(kind) => returning(kind, &call),
             None if !function.has_ierror() => ("()", format!("{call};")),
             None => {
-                let unused = if call.contains("mut unused") { "let mut unused = Pointer::NULL; " } else { "" };
+                let unused = if call.contains("mut unused") {
+                    "let mut unused = Pointer::NULL; "
+                } else {
+                    ""
+                };
                 let (before, after) = (self.sections(), self.index_shift());
                 ("()", format!("{unused}{before}let code = {call}; {after}report(ierror, code)"))
             }
@@ -168,7 +181,9 @@ fn decode_attribute(parameter: &Parameter, width: Width) -> (String, String) {
     let (name, item) = (parameter.name, integer(width));
     let variant = if width == Width::Int { "Integer" } else { "Address" };
     match parameter.direction {
-        Direction::In => (format!("&{item}"), format!("Attribute::{}(*{name})", variant.to_lowercase())),
+        Direction::In => {
+            (format!("&{item}"), format!("Attribute::{}(*{name})", variant.to_lowercase()))
+        }
         _ => (format!("Out<{item}>"), format!("OutAttribute::{variant}({name})")),
     }
 }

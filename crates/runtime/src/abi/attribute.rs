@@ -84,7 +84,11 @@ impl OutAttribute {
     }
 
     pub(super) fn for_proxy(word: Pointer, kind: c_int) -> Self {
-        if kind == PROXY_POINTER { Self::c(word) } else { Self::Address(word.0.cast::<i64>().into()) }
+        if kind == PROXY_POINTER {
+            Self::c(word)
+        } else {
+            Self::Address(word.0.cast::<i64>().into())
+        }
     }
 
     pub fn is_null(self) -> bool {

@@ -63,9 +63,16 @@ impl Allocations {
         Ok(address)
     }
 
-    fn allocate_partly(&mut self, common: &Common, size: usize, shared: &[[usize; 2]]) -> io::Result<usize> {
+    fn allocate_partly(
+        &mut self,
+        common: &Common,
+        size: usize,
+        shared: &[[usize; 2]],
+    ) -> io::Result<usize> {
         if let Some([start, end]) = shared.iter().find(|&&[start, end]| start > end || end > size) {
-            return Err(io::Error::other(format!("the part from {start} to {end} is not inside it")));
+            return Err(io::Error::other(format!(
+                "the part from {start} to {end} is not inside it"
+            )));
         }
         let start = arena::reserve(size.max(1), READ_WRITE)?;
         let mut partial = Partial { addresses: start..start + size.max(1), mappings: 0 };
@@ -121,10 +128,16 @@ extern "C" fn shared_malloc(caller: Caller, size: usize, file: Pointer, line: c_
     allocate(caller, size, Place::of((text(file), line, size)))
 }
 
-extern "C" fn partial_malloc(caller: Caller, size: usize, parts: Array<[usize; 2]>, count: c_int) -> Pointer {
+extern "C" fn partial_malloc(
+    caller: Caller,
+    size: usize,
+    parts: Array<[usize; 2]>,
+    count: c_int,
+) -> Pointer {
     enter("smpi_shared_malloc_partial", caller, |rank, own| {
         let parts = parts.read(count.try_into().unwrap_or(0)).unwrap_or_default();
-        let allocated = own.allocations.borrow_mut().allocate_partly(hosting::extensions(), size, parts);
+        let allocated =
+            own.allocations.borrow_mut().allocate_partly(hosting::extensions(), size, parts);
         or_stop(rank, size, allocated)
     })
 }

@@ -64,7 +64,9 @@ impl Arena {
         }
         let range = self.room_for(size.max(1).next_multiple_of(page_size()))?;
         let offset = common.offsets.entry(place).ok_or_else(|| {
-            io::Error::other(format!("over {MOST_PLACES} places and sizes have memory of their own"))
+            io::Error::other(format!(
+                "over {MOST_PLACES} places and sizes have memory of their own"
+            ))
         })?;
         if offset.get() == 0 {
             offset.set(LARGEST_BLOCK as u64 + common.given_out.get());
@@ -80,15 +82,20 @@ impl Arena {
     fn room_for(&mut self, size: usize) -> io::Result<Range<usize>> {
         if self.reserved == 0 {
             // A limit on the address space may allow only a part.
-            let mut sizes = iter::successors(Some(LARGEST), |size| Some(size / 2).filter(|&it| it > 0));
-            let found = sizes.find_map(|size| Some((reserve(size, ProtFlags::empty()).ok()?, size)));
+            let mut sizes =
+                iter::successors(Some(LARGEST), |size| Some(size / 2).filter(|&it| it > 0));
+            let found =
+                sizes.find_map(|size| Some((reserve(size, ProtFlags::empty()).ok()?, size)));
             let (start, size) = found.ok_or(io::ErrorKind::OutOfMemory)?;
             START.store(start, Relaxed);
             self.reserved = size;
         }
         let used = MAPPED.load(Relaxed);
         if size > self.reserved - used {
-            return Err(io::Error::other(format!("a rank may fold {} bytes in all", self.reserved)));
+            return Err(io::Error::other(format!(
+                "a rank may fold {} bytes in all",
+                self.reserved
+            )));
         }
         Ok(START.load(Relaxed) + used..START.load(Relaxed) + used + size)
     }

@@ -36,15 +36,15 @@ const FOLDINGS: [SharedMalloc; 3] = [SharedMalloc::Off, SharedMalloc::Global, Sh
 
 impl Common {
     /// In the engine's process, before any rank starts.
-    pub fn prepare(&self, settings: &LiveSettings) -> io::Result<()> {
+    pub fn prepare(&self, settings: &LiveSettings) {
         let folding = FOLDINGS.iter().position(|&folding| folding == settings.shared_malloc);
         self.folding.set(folding.unwrap_or_default() as u8);
         self.block.set(settings.shared_block.0 as usize);
         let threshold = settings.shared_from.filter(|_| self.folding() != SharedMalloc::Off);
         self.folds_from.set(threshold.map_or(0, |size| size.0 as usize));
-        let file = memfd_create("mpirage-folded", MemfdFlags::CLOEXEC)?;
-        self.file.set((std::process::id(), file.into_raw_fd()));
-        Ok(())
+        // Only a run that folds memory needs it, and that one fails when it cannot open it.
+        let file = memfd_create("mpirage-folded", MemfdFlags::CLOEXEC);
+        self.file.set((std::process::id(), file.map_or(-1, IntoRawFd::into_raw_fd)));
     }
 
     pub fn folding(&self) -> SharedMalloc {

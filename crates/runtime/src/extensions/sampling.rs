@@ -39,7 +39,8 @@ impl Samples {
     fn suffice(self, wanted: c_int, threshold: f64) -> bool {
         let deviation = (self.spread / f64::from(self.count)).sqrt();
         let steady = threshold > 0.0 && self.count >= 2 && deviation <= threshold * self.mean;
-        let numerous = (wanted > 0 || threshold <= 0.0) && i64::from(self.count) >= wanted.max(1).into();
+        let numerous =
+            (wanted > 0 || threshold <= 0.0) && i64::from(self.count) >= wanted.max(1).into();
         steady || numerous
     }
 }
@@ -158,7 +159,9 @@ mod tests {
     use super::*;
 
     fn samples(times: &[f64]) -> Samples {
-        times.iter().fold(Samples::default(), |samples, &time| samples.with(Burst { cpu: Seconds(time), threads: 1 }))
+        times.iter().fold(Samples::default(), |samples, &time| {
+            samples.with(Burst { cpu: Seconds(time), threads: 1 })
+        })
     }
 
     #[test]

@@ -132,7 +132,9 @@ impl Descriptor {
     fn places_of_items(&self, count: usize, extent: i64) -> Option<Vec<i64>> {
         let extent = usize::try_from(extent).ok().filter(|&extent| extent > 0)?;
         let within = (0..self.element_size).step_by(extent);
-        let places = self.offsets().flat_map(|element| within.clone().map(move |at| element as i64 + at as i64));
+        let places = self
+            .offsets()
+            .flat_map(|element| within.clone().map(move |at| element as i64 + at as i64));
         let places: Vec<_> = places.take(count).collect();
         (self.element_size.is_multiple_of(extent) && places.len() == count).then_some(places)
     }
@@ -156,7 +158,11 @@ pub struct Copied<'call> {
 
 impl Copied<'_> {
     pub fn address(&mut self) -> Pointer {
-        if self.words.is_empty() { self.section.address() } else { Pointer(self.words.as_mut_ptr().cast()) }
+        if self.words.is_empty() {
+            self.section.address()
+        } else {
+            Pointer(self.words.as_mut_ptr().cast())
+        }
     }
 
     /// `direct` takes an element and its copy, and gives the source and the destination.

@@ -28,6 +28,7 @@ pub struct Board {
     /// Where the rank that has the turn crashed or called `exit`.
     pub trail: UnsafeCell<Trail>,
     pub objects: UnsafeCell<ObjectTable>,
+    pub extensions: crate::extensions::Common,
     pub mailbox: Mailbox,
 }
 
@@ -54,6 +55,7 @@ pub fn create(job: &Job, has_seats: bool) -> Result<SegmentId> {
     let board = unsafe { &mut *segment.as_ptr().cast::<Board>() };
     (board.ranks, board.seats) = (job.ranks, seats);
     board.measures_compute = job.live.measures_compute;
+    board.extensions.prepare(&job.live);
     board.calendar_origin.store(clock_gettime(ClockId::Realtime).tv_sec, Relaxed);
     Ok(install(segment))
 }

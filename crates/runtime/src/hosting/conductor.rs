@@ -70,7 +70,8 @@ pub fn simulate(
         clock_cost: simulation.settings().model.clock_cost,
     };
     let live = mpirage_live::spawn(simulation.world(), host, sites, settings);
-    let outcome = simulation.run();
+    let adjusted = job.live.adjustment_file.iter().try_for_each(|file| live.adjust(file));
+    let outcome = adjusted.and_then(|()| simulation.run());
     dismiss();
     let verdict = outcome.and_then(|()| live.verdict());
     // The process is about to end, which frees it all much faster.

@@ -50,6 +50,11 @@ pub fn world_size() -> u32 {
     board::get().ranks
 }
 
+/// What the extensions of all ranks share.
+pub fn extensions() -> &'static crate::extensions::Common {
+    &board::get().extensions
+}
+
 /// Whether this thread runs the code of a rank.
 pub fn is_rank() -> bool {
     Context::of_this_thread().is_some()

@@ -20,7 +20,9 @@ fn outputs(scratch: &Scratch, arguments: &str) -> [String; 2] {
 #[test]
 fn declared_computation_costs_what_it_declares() {
     let scratch = built();
-    let time = |options| scratch.run_everywhere(&format!("-n 1 --platform host.xml {options} ./a.out declare")).1;
+    let time = |options| {
+        scratch.run_everywhere(&format!("-n 1 --platform host.xml {options} ./a.out declare")).1
+    };
     let (flops, here, there) = (4e9 / 2e9, 1.5, 0.25);
     assert_close(time(""), flops + here + there, 1e-9);
     assert_close(time("--host-speed 8Gf"), flops + here * 4.0 + there, 1e-9);
@@ -63,7 +65,9 @@ fn folding_is_the_same_under_both_hostings_and_in_every_form() {
     assert_eq!(scratch.run_everywhere(automatic), (output, time));
     assert_eq!(scratch.run_everywhere("-n 3 ./a.out mix").0, "truncated\n");
     assert_eq!(scratch.run_everywhere("-n 2 ./a.out partly").0, "5 6 small\n");
-    let by_place = |mode| scratch.run_everywhere(&format!("-n 2 --cfg smpi/shared-malloc:{mode} ./a.out by_place")).0;
+    let by_place = |mode| {
+        scratch.run_everywhere(&format!("-n 2 --cfg smpi/shared-malloc:{mode} ./a.out by_place")).0
+    };
     assert_eq!(by_place("local"), "11 22\n");
     assert_ne!(by_place("no"), "11 22\n");
 }
@@ -73,7 +77,8 @@ fn an_adjustment_file_speeds_up_the_burst_between_two_calls() {
     let scratch = built();
     let source = scratch.read("extensions.c");
     let line = |mark| source.lines().position(|line| line.ends_with(mark)).unwrap() + 1;
-    let calls = format!("extensions.c:{}:src/extensions.c:{}", line("/* from */"), line("/* to */"));
+    let calls =
+        format!("extensions.c:{}:src/extensions.c:{}", line("/* from */"), line("/* to */"));
     let options = "-n 1 --cfg smpi/comp-adjustment-file:ratios.csv ./a.out adjusted";
     // The burst takes about a millisecond or more, and well under a second.
     for header in ["", "\u{feff}\"start:stop\",\"ratio\"\r\n\r\n"] {

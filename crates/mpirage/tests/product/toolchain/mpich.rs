@@ -47,8 +47,10 @@ fn every_constant_handle_and_layout_of_c_is_mpichs() {
     .map(names_in);
     let constants = names_in(&headers).into_iter().filter(is_upper_case);
     // MPICH's header numbers the functions for its own tools, as in `MPI_SEND_T`.
-    let numbers = |name: &str| name.strip_suffix("_T").is_some_and(|it| !it.ends_with(char::is_numeric));
-    let constants: Vec<_> = constants.filter(|it| !lacking_values.contains(it) && !numbers(it)).collect();
+    let numbers =
+        |name: &str| name.strip_suffix("_T").is_some_and(|it| !it.ends_with(char::is_numeric));
+    let constants: Vec<_> =
+        constants.filter(|it| !lacking_values.contains(it) && !numbers(it)).collect();
     assert!(constants.len() > 350);
 
     let values = constants.iter().map(|&name| match at_addresses.contains(name) {
@@ -58,7 +60,8 @@ fn every_constant_handle_and_layout_of_c_is_mpichs() {
     let types = "Aint Count Offset Fint Comm Datatype Errhandler File Group Info Message Op Request \
                  Session Win Status F08_status T_enum T_cvar_handle T_pvar_handle T_pvar_session \
                  T_event_registration T_event_instance T_cb_safety T_source_order";
-    let types = types.split(' ').map(|it| format!("SHOW({it}, _Alignof(MPI_{it}), sizeof(MPI_{it}));"));
+    let types =
+        types.split(' ').map(|it| format!("SHOW({it}, _Alignof(MPI_{it}), sizeof(MPI_{it}));"));
     let fields = ["count_lo", "count_hi_and_cancelled", "MPI_SOURCE", "MPI_TAG", "MPI_ERROR"];
     let fields = fields.iter().flat_map(|field| {
         ["MPI_Status", "MPI_F08_status"].map(|of| {
@@ -93,7 +96,8 @@ fn every_constant_of_fortran_is_mpichs() {
         scratch.output_of(&format!("{compiler} -E header.F"))
     });
     let parameters = headers.iter().flat_map(|header| header.lines());
-    let parameters = parameters.filter_map(|line| line.trim().strip_prefix("PARAMETER")?.split('=').next());
+    let parameters =
+        parameters.filter_map(|line| line.trim().strip_prefix("PARAMETER")?.split('=').next());
     let parameters = parameters.collect::<Vec<_>>().join(" ");
     let names = names_in(&parameters);
     assert!(names.len() > 280);
@@ -116,7 +120,8 @@ fn the_library_has_every_symbol_of_mpichs() {
     assert!(c.len() > 1200 && fortran.len() > 1200);
     // MPICH has names of its own for these, which reach us through its library and C.
     let is_private = |name: &&String| name.ends_with("_large_");
-    let lacking = c.iter().chain(&fortran).filter(|name| !ours.contains(*name) && !is_private(name));
+    let lacking =
+        c.iter().chain(&fortran).filter(|name| !ours.contains(*name) && !is_private(name));
     assert_eq!(lacking.collect::<Vec<_>>(), [""; 0]);
 }
 
@@ -138,6 +143,7 @@ fn a_function_that_is_not_supported_fails_by_name() {
 fn mpichs_cxx_bindings_call_the_programs_functions() {
     let scratch = Scratch::with_sources(&["bindings.cpp"]);
     scratch.output_of("mpicxx.mpich bindings.cpp");
-    let expected = "product 6\ncopied 8\ndeleted 8\nhandled a bad rank\ncaught a bad rank\ndeleted 7\n";
+    let expected =
+        "product 6\ncopied 8\ndeleted 8\nhandled a bad rank\ncaught a bad rank\ndeleted 7\n";
     assert_eq!(scratch.output_of("mpirage run -n 3 ./a.out"), expected);
 }

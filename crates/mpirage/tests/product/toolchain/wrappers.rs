@@ -62,7 +62,9 @@ fn a_profiling_wrapper_works_from_a_shared_library() {
          mpirage cc sum.c -o linked -L. -lprofiler -Wl,-rpath,$PWD
          mpirage cc sum.c -o plain",
     );
-    for run in ["mpirage run -n 2 ./linked", "LD_PRELOAD=$PWD/libprofiler.so mpirage run -n 2 ./plain"] {
+    for run in
+        ["mpirage run -n 2 ./linked", "LD_PRELOAD=$PWD/libprofiler.so mpirage run -n 2 ./plain"]
+    {
         let output = scratch.output_of(run);
         assert_eq!(output.matches("1 call\n").count(), 2, "{run}: {output}");
     }
