@@ -64,7 +64,7 @@ impl EntryPoint<'_> {
             }
             (Kind::Callback(_), _) if decoded != "Pointer" => {
                 let convention = match self.form {
-                    Form::Large if callback.0 == "User_function" => "Large",
+                    Form::Large if decoded == "OperatorFunction" => "Large",
                     _ if self.function.has(Kind::State { fortran: Width::Int }) => "OldFortran",
                     _ => "Fortran",
                 };
