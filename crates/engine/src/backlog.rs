@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::Token;
+use crate::heap::greater;
 
 /// Work done since some start, which grows at `rate` from the date `since` on.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,40 +39,61 @@ impl Progress {
 
 /// Activities by their goal: the work done at which each ends. Goals are never negative, so their
 /// bits sort as they do.
-#[derive(Default)]
 pub(crate) struct Backlog {
     /// Kept apart, since most backlogs hold one activity and so never allocate.
-    first: Option<(u64, Token)>,
-    rest: BinaryHeap<Reverse<(u64, Token)>>,
+    first: Activity,
+    #[expect(clippy::box_collection, reason = "a bundle must fit one cache line")]
+    rest: Option<Box<BinaryHeap<Reverse<Activity>>>>,
+}
+
+type Activity = (u64, Token);
+
+const NOTHING: Activity = (u64::MAX, Token(0));
+
+impl Default for Backlog {
+    fn default() -> Self {
+        Self { first: NOTHING, rest: None }
+    }
 }
 
 impl Backlog {
     #[inline]
-    pub fn len(&self) -> usize {
-        usize::from(self.first.is_some()) + self.rest.len()
+    pub fn is_empty(&self) -> bool {
+        self.first.0 == NOTHING.0
     }
 
-    /// Infinite if there is no activity.
     #[inline]
-    pub fn next_goal(&self) -> f64 {
-        self.first.map_or(f64::INFINITY, |(goal, _)| f64::from_bits(goal))
+    pub fn len(&self) -> usize {
+        usize::from(!self.is_empty()) + self.rest.as_ref().map_or(0, |rest| rest.len())
+    }
+
+    /// The next activity and its goal. There must be one.
+    #[inline]
+    pub fn next(&self) -> (f64, Token) {
+        (f64::from_bits(self.first.0), self.first.1)
     }
 
     #[inline]
     pub fn push(&mut self, goal: f64, token: Token) {
-        let new = (if goal > 0.0 { goal.to_bits() } else { 0 }, token);
-        match &mut self.first {
-            None => self.first = Some(new),
-            Some(first) if new < *first => self.rest.push(Reverse(std::mem::replace(first, new))),
-            Some(_) => self.rest.push(Reverse(new)),
-        }
+        let new = (greater(goal, 0.0).to_bits(), token);
+        if self.is_empty() { self.first = new } else { self.push_another(new) }
     }
 
-    /// Takes the next activity and its goal, if `is_reached` accepts the goal.
+    fn push_another(&mut self, new: Activity) {
+        self.rest.get_or_insert_default().push(Reverse(new.max(self.first)));
+        self.first = new.min(self.first);
+    }
+
+    /// Takes the next activity and its goal. There must be one.
+    #[inline]
+    pub fn pop(&mut self) -> (f64, Token) {
+        let next = self.next();
+        self.first = self.rest.as_mut().and_then(|rest| rest.pop()).map_or(NOTHING, |next| next.0);
+        next
+    }
+
     #[inline]
     pub fn pop_if(&mut self, is_reached: impl FnOnce(f64) -> bool) -> Option<(f64, Token)> {
-        let (goal, token) = self.first.filter(|&(goal, _)| is_reached(f64::from_bits(goal)))?;
-        self.first = self.rest.pop().map(|next| next.0);
-        Some((f64::from_bits(goal), token))
+        (!self.is_empty() && is_reached(self.next().0)).then(|| self.pop())
     }
 }

@@ -1,113 +1,133 @@
-//! The queue of future events: a radix heap.
+//! A queue of future events.
 //!
-//! Invariant: events leave in the order of their dates, and equal dates in the order of insertion.
-//! Ties never depend on an address or a hash, so equal inputs give equal runs. The property test
-//! below guards the order.
+//! Invariant: events leave in the order of their dates. Ties never depend on an address or a
+//! random hash, so equal inputs give equal runs, and events that are added in a row with one delay
+//! leave in that order. The property test below guards all this.
 //!
-//! An event waits in the bucket named by the highest digit in which its date differs from `base`,
-//! the latest date taken out. It moves a few times at most, however many events there are, and a
-//! million events of one date move as one sequential copy.
+//! Most events have one of a few delays, and events of one delay come already sorted. So they are
+//! chained into *runs*, and only the head of each run is in a heap.
 
-const DIGIT_BITS: u32 = 6;
-const RADIX: usize = 1 << DIGIT_BITS;
-const LEVELS: usize = u64::BITS.div_ceil(DIGIT_BITS) as usize;
-/// An emptied bucket with more room than this gives its memory back.
-const KEPT_ROOM: usize = 1 << 12;
+use crate::heap::Heap;
+use crate::table::{Id, Table, ids};
+
+/// Delays within a 64th of each other share a lane, as do those that are 16 octaves apart.
+const LANES: usize = 1 << 10;
+const LANE_SHIFT: u32 = f64::MANTISSA_DIGITS - 1 - 6;
+
+ids! {
+    /// Names an event until it leaves.
+    Ticket;
+}
 
 /// The dates at which events happen together with `now`.
 #[derive(Clone, Copy)]
 pub(crate) struct Instant {
     pub now: f64,
+    /// Positive.
     pub precision: f64,
 }
 
 impl Instant {
     #[inline]
     pub fn covers(self, date: f64) -> bool {
-        date <= self.now || date - self.now < self.precision
+        date - self.now < self.precision
     }
 }
 
-struct Bucket<E> {
-    earliest: u64,
-    events: Vec<(u64, E)>,
+struct Slot<E> {
+    /// NaN if the event is cancelled or gone.
+    date: f64,
+    /// In its run, or among the vacant slots.
+    next: Ticket,
+    event: E,
 }
 
-/// Dates are never negative, so their bits sort as they do.
 pub(crate) struct Calendar<E> {
-    base: u64,
-    buckets: Vec<Bucket<E>>,
-    /// One bit for each level that has events, and one for each such bucket of a level.
-    used_levels: u32,
-    used_buckets: [u64; LEVELS],
-    /// Events dated before `base`, in order. They are rare: `base` runs ahead of the clock only by
-    /// the precision.
-    overdue: Vec<(u64, E)>,
+    /// The first is never cancelled: it would pull the events just after it forward.
+    heads: Heap<Ticket>,
+    slots: Table<Ticket, Slot<E>>,
+    vacant: Ticket,
+    /// The slot last filled in each lane. It is only a hint, as any run may take a later event.
+    tails: Box<[Ticket; LANES]>,
+}
+
+impl<E> Default for Calendar<E> {
+    fn default() -> Self {
+        let tails = Box::new([Ticket::NONE; LANES]);
+        Self { heads: Heap::default(), slots: Table::default(), vacant: Ticket::NONE, tails }
+    }
 }
 
 impl<E: Copy> Calendar<E> {
-    pub fn new() -> Self {
-        let empty = |_| Bucket { earliest: u64::MAX, events: Vec::new() };
-        let buckets = (0..LEVELS * RADIX).map(empty).collect();
-        Self { base: 0, buckets, used_levels: 0, used_buckets: [0; LEVELS], overdue: Vec::new() }
+    #[inline]
+    pub fn push(&mut self, now: f64, delay: f64, event: E) -> Ticket {
+        self.push_at(now + delay, delay, event)
     }
 
+    /// `delay` is a hint of how far off the date is.
     #[inline]
-    pub fn push(&mut self, date: f64, event: E) {
-        let date = date.to_bits();
-        if date < self.base {
-            let place = self.overdue.partition_point(|&(other, _)| other <= date);
-            self.overdue.insert(place, (date, event));
-        } else {
-            self.file(date, event);
+    pub fn push_at(&mut self, date: f64, delay: f64, event: E) -> Ticket {
+        let slot = Slot { date, next: Ticket::NONE, event };
+        let ticket = match self.slots.get_mut(self.vacant.index()) {
+            Some(vacant) => {
+                std::mem::replace(&mut self.vacant, std::mem::replace(vacant, slot).next)
+            }
+            None => self.slots.push(slot),
+        };
+        let lane = (delay.to_bits() >> LANE_SHIFT) as usize % LANES;
+        let tail = std::mem::replace(&mut self.tails[lane], ticket);
+        match self.slots.get_mut(tail.index()) {
+            Some(last) if last.date <= date && last.next == Ticket::NONE && tail != ticket => {
+                last.next = ticket;
+            }
+            _ => self.heads.push(ticket, date),
         }
+        ticket
     }
 
     /// Infinite if there is no event.
     #[inline]
     pub fn next_date(&self) -> f64 {
-        let filed = || self.first_bucket().map(|bucket| self.buckets[bucket].earliest);
-        let date = self.overdue.first().map(|&(date, _)| date).or_else(filed);
-        date.map_or(f64::INFINITY, f64::from_bits)
+        self.heads.first_key()
     }
 
-    /// Hands every event of the next date to `take`.
+    /// Takes the next event, if it is due.
     #[inline]
-    pub fn pop_next(&mut self, mut take: impl FnMut(E)) {
-        if let Some(&(next, _)) = self.overdue.first() {
-            let count = self.overdue.partition_point(|&(date, _)| date == next);
-            return self.overdue.drain(..count).for_each(|(_, event)| take(event));
-        }
-        let Some(index) = self.first_bucket() else { return };
-        let level = index / RADIX;
-        self.used_buckets[level] &= self.used_buckets[level] - 1;
-        self.used_levels &= !(u32::from(self.used_buckets[level] == 0) << level);
-        self.base = std::mem::replace(&mut self.buckets[index].earliest, u64::MAX);
-        let mut events = std::mem::take(&mut self.buckets[index].events);
-        for &(date, event) in &events {
-            if date == self.base { take(event) } else { self.file(date, event) }
-        }
-        if events.capacity() <= KEPT_ROOM {
-            events.clear();
-            self.buckets[index].events = events;
-        }
+    pub fn pop(&mut self, instant: Instant) -> Option<E> {
+        let (_, first) = self.heads.first().filter(|&(date, _)| instant.covers(date))?;
+        let event = self.slots[first].event;
+        self.drop_first(first);
+        Some(event)
     }
 
     #[inline]
-    fn file(&mut self, date: u64, event: E) {
-        let level = ((date ^ self.base) | 1).ilog2() / DIGIT_BITS;
-        let digit = (date >> (level * DIGIT_BITS)) as usize % RADIX;
-        self.used_levels |= 1 << level;
-        self.used_buckets[level as usize] |= 1 << digit;
-        let bucket = &mut self.buckets[level as usize * RADIX + digit];
-        bucket.earliest = bucket.earliest.min(date);
-        bucket.events.push((date, event));
+    pub fn cancel(&mut self, ticket: Ticket) {
+        self.slots[ticket].date = f64::NAN;
+        if self.heads.first().is_some_and(|(_, first)| first == ticket) {
+            self.drop_first(ticket);
+        }
     }
 
-    #[inline]
-    fn first_bucket(&self) -> Option<usize> {
-        let level = self.used_levels.trailing_zeros() as usize;
-        Some(level * RADIX + self.used_buckets.get(level)?.trailing_zeros() as usize)
+    /// Also drops the cancelled events that would be first after it.
+    fn drop_first(&mut self, mut first: Ticket) {
+        let slots = &mut *self.slots;
+        loop {
+            slots[first].date = f64::NAN;
+            let next = std::mem::replace(&mut slots[first].next, self.vacant);
+            self.vacant = first;
+            match slots.get(next.index()) {
+                Some(slot) if slot.date.is_nan() => {
+                    first = next;
+                    continue;
+                }
+                Some(slot) => self.heads.replace_first(next, slot.date),
+                None => self.heads.drop_first(),
+            }
+            match self.heads.first() {
+                Some((_, head)) if slots[head].date.is_nan() => first = head,
+                _ => return,
+            }
+        }
     }
 }
 
@@ -117,31 +137,44 @@ mod tests {
 
     use super::*;
 
+    fn at(now: f64) -> Instant {
+        Instant { now, precision: f64::MIN_POSITIVE }
+    }
+
+    #[test]
+    fn events_of_one_delay_leave_in_the_order_of_insertion() {
+        let mut calendar = Calendar::default();
+        (0..50).for_each(|event| _ = calendar.push(1.0, 0.25, event));
+        assert!(std::iter::from_fn(|| calendar.pop(at(1.25))).eq(0..50));
+    }
+
     proptest! {
         #![proptest_config(crate::seeded(200))]
 
         #[test]
-        fn events_leave_by_date_then_by_insertion(
-            rounds in prop::collection::vec(prop::collection::vec((0..40, -50..3), 0..6), 1..60),
+        fn events_leave_by_date_unless_cancelled(
+            rounds in prop::collection::vec(prop::collection::vec((0..300, -20..3), 0..8), 1..60),
         ) {
-            let mut calendar = Calendar::new();
-            let mut expected: Vec<(f64, usize)> = Vec::new();
+            let mut calendar = Calendar::default();
+            let mut expected: Vec<(f64, usize, Ticket)> = Vec::new();
             let (mut now, mut serial) = (0.0_f64, 0);
             for round in rounds {
                 for (steps, exponent) in round {
-                    // Some dates are before the last one taken out.
-                    let date = (now + f64::from(steps / 4 - 1) * 2_f64.powi(exponent)).abs();
-                    calendar.push(date, serial);
-                    expected.push((date, serial));
+                    if steps % 4 == 0 && !expected.is_empty() {
+                        calendar.cancel(expected.remove(steps as usize % expected.len()).2);
+                        continue;
+                    }
+                    let delay = f64::from(steps / 30) * 16_f64.powi(exponent / 4);
+                    expected.push((now + delay, serial, calendar.push(now, delay, serial)));
                     serial += 1;
                 }
-                expected.sort_by(|a, b| a.0.total_cmp(&b.0));
-                let Some(&(next, _)) = expected.first() else { continue };
-                now = calendar.next_date();
-                let mut taken = Vec::new();
-                calendar.pop_next(|event| taken.push((now, event)));
-                let due: Vec<_> = expected.extract_if(.., |event| event.0 == next).collect();
-                prop_assert_eq!(taken, due);
+                let next = expected.iter().map(|event| event.0).fold(f64::INFINITY, f64::min);
+                prop_assert_eq!(calendar.next_date(), next);
+                now = if next.is_finite() { next } else { now };
+                let mut taken: Vec<_> = std::iter::from_fn(|| calendar.pop(at(now))).collect();
+                taken.sort_unstable();
+                let due = expected.extract_if(.., |event| event.0 == now).map(|event| event.1);
+                prop_assert_eq!(taken, due.collect::<Vec<_>>());
             }
         }
     }

@@ -83,10 +83,9 @@ impl Config {
         }
     }
 
-    /// The bytes that a flow of this size charges to its links.
-    #[inline]
-    pub(crate) fn volume(&self, size: Bytes) -> f64 {
-        size.0 as f64 / self.bandwidth_factor.at(size)
+    /// A size, its latency factor, and the bytes that it charges to its links.
+    pub(crate) fn factors(&self, size: Bytes) -> (Bytes, f64, f64) {
+        (size, self.latency_factor.at(size), size.0 as f64 / self.bandwidth_factor.at(size))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The cores of each host, shared among its computations.
+//! Sleeps, and the cores of each host, shared among its computations.
 //!
 //! Computations are not pinned to cores. While the host has enough, each gets the share of a core
 //! that it asks for; otherwise every thread gets the same, or what it asks for if that is less.
@@ -7,12 +7,31 @@ use std::rc::Rc;
 
 use mpirage_base::{Flops, Speed};
 use mpirage_platform::{HostId, Platform};
-use smallvec::SmallVec;
 
 use crate::Token;
 use crate::backlog::{Backlog, Progress};
-use crate::calendar::Instant;
-use crate::table::Sparse;
+use crate::calendar::{Calendar, Instant, Ticket};
+use crate::heap::lesser;
+use crate::table::{Sparse, ids};
+
+ids! {
+    ProcessorId;
+}
+
+#[derive(Clone, Copy)]
+enum Event {
+    Wake(Token),
+    Computed(ProcessorId),
+}
+
+/// A computation that has its host to itself, as most do. It is only a timer.
+#[derive(Clone, Copy)]
+struct Sole {
+    token: Token,
+    amount: f64,
+    share: f64,
+    since: f64,
+}
 
 /// The computations of one host that ask for the same share of a core.
 struct Class {
@@ -34,14 +53,43 @@ impl Class {
 struct Processor {
     speed: f64,
     cores: f64,
-    /// By ascending share.
-    classes: SmallVec<[Class; 1]>,
-    /// The date of its one event that counts; infinite if it has none.
+    host: HostId,
+    /// Of its event, if it has one.
+    ticket: Ticket,
     next_end: f64,
-    changed: bool,
+    /// Absent if there are classes.
+    sole: Option<Sole>,
+    /// By ascending share.
+    classes: Vec<Class>,
+    is_changed: bool,
+    is_unreported: bool,
 }
 
 impl Processor {
+    #[inline]
+    fn rate_alone(&self, share: f64) -> f64 {
+        lesser(share, self.cores) * self.speed
+    }
+
+    fn add(&mut self, amount: f64, share: f64, token: Token, now: f64) {
+        let index = self.classes.iter().take_while(|class| class.share < share).count();
+        if self.classes.get(index).is_none_or(|class| class.share != share) {
+            let progress = Progress::new(0.0, 0.0, now);
+            self.classes.reserve_exact(1);
+            self.classes.insert(index, Class { share, progress, computations: Backlog::default() });
+        }
+        let class = &mut self.classes[index];
+        class.computations.push(class.progress.at(now) + amount, token);
+    }
+
+    /// Puts a sole computation in a class.
+    fn demote_sole(&mut self) {
+        if let Some(Sole { token, amount, share, since }) = self.sole.take() {
+            self.add(amount, share, token, since);
+            self.classes[0].progress.rate = self.rate_alone(share);
+        }
+    }
+
     /// Gives each class its rate, and returns the date of the next end.
     fn share_out(&mut self, now: f64) -> f64 {
         let mut spare = self.cores;
@@ -54,29 +102,31 @@ impl Processor {
             if class.progress.rate != granted * self.speed {
                 class.progress.set_rate(granted * self.speed, now);
             }
-            next_end = next_end.min(class.progress.date_of(class.computations.next_goal()));
+            next_end = next_end.min(class.progress.date_of(class.computations.next().0));
         }
         next_end.max(now)
     }
 
     fn load(&self) -> Speed {
         let load = |class: &Class| Speed(class.progress.rate * class.computations.len() as f64);
-        self.classes.iter().map(load).sum()
+        let sole = self.sole.map(|sole| Speed(self.rate_alone(sole.share)));
+        self.classes.iter().map(load).chain(sole).sum()
     }
 }
 
 pub(crate) struct Cores {
     platform: Rc<Platform>,
-    processors: Sparse<Processor>,
-    changed: Vec<HostId>,
-    /// Present while hosts are watched.
-    loads: Option<Vec<(HostId, Speed)>>,
+    processors: Sparse<ProcessorId, Processor>,
+    calendar: Calendar<Event>,
+    changed: Vec<ProcessorId>,
+    /// Present while hosts are watched: those whose load may have changed.
+    unreported: Option<Vec<ProcessorId>>,
 }
 
 impl Cores {
     pub fn new(platform: Rc<Platform>) -> Self {
-        let processors = Sparse::new(platform.host_count());
-        Self { platform, processors, changed: Vec::new(), loads: None }
+        let (processors, calendar) = (Sparse::new(platform.host_count()), Calendar::default());
+        Self { platform, processors, calendar, changed: Vec::new(), unreported: None }
     }
 
     pub fn speed(&self, host: HostId) -> Speed {
@@ -85,85 +135,137 @@ impl Cores {
     }
 
     pub fn scale_speed(&mut self, host: HostId, factor: f64) {
-        self.change(host).speed = self.platform.host(host).speed.0 * factor;
+        let id = self.find(host);
+        let processor = &mut self.processors.rows[id];
+        processor.demote_sole();
+        processor.speed = self.platform.host(host).speed.0 * factor;
+        self.mark_changed(id);
+    }
+
+    #[inline]
+    pub fn sleep(&mut self, duration: f64, token: Token, now: f64) {
+        self.calendar.push(now, duration, Event::Wake(token));
     }
 
     #[inline]
     pub fn start(&mut self, host: HostId, amount: Flops, share: f64, token: Token, now: f64) {
-        let classes = &mut self.change(host).classes;
-        let index = classes.iter().take_while(|class| class.share < share).count();
-        if classes.get(index).is_none_or(|class| class.share != share) {
-            let progress = Progress::new(0.0, 0.0, now);
-            classes.insert(index, Class { share, progress, computations: Backlog::default() });
+        let id = self.find(host);
+        let processor = &mut self.processors.rows[id];
+        if processor.sole.is_some() || !processor.classes.is_empty() {
+            processor.demote_sole();
+            processor.add(amount.0, share, token, now);
+            return self.mark_changed(id);
         }
-        let class = &mut classes[index];
-        class.computations.push(class.progress.at(now) + amount.0, token);
+        let duration = if amount.0 > 0.0 { amount.0 / processor.rate_alone(share) } else { 0.0 };
+        processor.sole = Some(Sole { token, amount: amount.0, share, since: now });
+        processor.next_end = now + duration;
+        processor.ticket = self.calendar.push(now, duration, Event::Computed(id));
+        self.report(id);
+    }
+
+    #[inline]
+    pub fn solve(&mut self, now: f64) {
+        if !self.changed.is_empty() {
+            self.share_out(now);
+        }
     }
 
     /// Shares out the hosts that changed, and schedules those whose next end has moved.
-    #[inline]
-    pub fn solve(&mut self, now: f64, mut schedule: impl FnMut(f64, HostId)) {
-        for host in self.changed.drain(..) {
-            let processor = Self::processor(&mut self.processors, &self.platform, host);
-            processor.changed = false;
-            let next_end = processor.share_out(now);
-            if next_end != std::mem::replace(&mut processor.next_end, next_end) {
-                schedule(next_end, host);
+    fn share_out(&mut self, now: f64) {
+        for index in 0..self.changed.len() {
+            let id = self.changed[index];
+            let processor = &mut self.processors.rows[id];
+            processor.is_changed = false;
+            if !processor.classes.is_empty() {
+                let date = processor.share_out(now);
+                if processor.ticket == Ticket::NONE || processor.next_end != date {
+                    if processor.ticket != Ticket::NONE {
+                        self.calendar.cancel(processor.ticket);
+                    }
+                    processor.next_end = date;
+                    processor.ticket = self.calendar.push_at(date, date - now, Event::Computed(id));
+                }
             }
-            if let Some(loads) = &mut self.loads {
-                loads.push((host, processor.load()));
+            self.report(id);
+        }
+        self.changed.clear();
+    }
+
+    /// Infinite if nothing ends. Valid after a solve.
+    #[inline]
+    pub fn next_date(&self) -> f64 {
+        self.calendar.next_date()
+    }
+
+    #[inline]
+    pub fn finish(&mut self, instant: Instant, ended: &mut Vec<Token>) {
+        while let Some(event) = self.calendar.pop(instant) {
+            match event {
+                Event::Wake(token) => ended.push(token),
+                Event::Computed(id) => self.finish_on(id, instant, ended),
             }
         }
     }
 
-    /// Whether a date that was scheduled for the host still stands.
     #[inline]
-    pub fn ends_at(&self, host: HostId, date: f64) -> bool {
-        self.processors.get(host.index()).is_some_and(|processor| processor.next_end == date)
-    }
-
-    #[inline]
-    pub fn finish(&mut self, host: HostId, instant: Instant, ended: &mut Vec<Token>) {
-        let processor = self.change(host);
-        processor.next_end = f64::INFINITY;
-        processor.classes.retain(|class| {
+    fn finish_on(&mut self, id: ProcessorId, instant: Instant, ended: &mut Vec<Token>) {
+        let processor = &mut self.processors.rows[id];
+        processor.ticket = Ticket::NONE;
+        if let Some(sole) = processor.sole.take() {
+            ended.push(sole.token);
+            return self.report(id);
+        }
+        processor.classes.retain_mut(|class| {
             let is_due = |goal| instant.covers(class.progress.date_of(goal));
             while let Some((_, token)) = class.computations.pop_if(is_due) {
                 ended.push(token);
             }
-            class.computations.len() > 0
+            !class.computations.is_empty()
         });
+        self.mark_changed(id);
     }
 
     pub fn watch(&mut self) {
-        self.loads.get_or_insert_default();
+        self.unreported.get_or_insert_default();
     }
 
+    /// Valid after a solve.
     pub fn drain_use(&mut self, mut report: impl FnMut(HostId, Speed)) {
-        let loads = self.loads.iter_mut().flat_map(|loads| loads.drain(..));
-        loads.for_each(|(host, load)| report(host, load));
-    }
-
-    #[inline]
-    fn change(&mut self, host: HostId) -> &mut Processor {
-        let processor = Self::processor(&mut self.processors, &self.platform, host);
-        if !std::mem::replace(&mut processor.changed, true) {
-            self.changed.push(host);
+        for id in self.unreported.iter_mut().flat_map(|ids| ids.drain(..)) {
+            let processor = &mut self.processors.rows[id];
+            processor.is_unreported = false;
+            report(processor.host, processor.load());
         }
-        processor
     }
 
     #[inline]
-    fn processor<'a>(
-        processors: &'a mut Sparse<Processor>,
-        platform: &Platform,
-        id: HostId,
-    ) -> &'a mut Processor {
-        processors.get_or_insert_with(id.index(), || {
-            let host = platform.host(id);
-            let (speed, cores) = (host.speed.0, f64::from(host.cores));
-            let classes = SmallVec::new();
-            Processor { speed, cores, classes, next_end: f64::INFINITY, changed: false }
+    fn report(&mut self, id: ProcessorId) {
+        if let Some(ids) = &mut self.unreported
+            && !std::mem::replace(&mut self.processors.rows[id].is_unreported, true)
+        {
+            ids.push(id);
+        }
+    }
+
+    #[inline]
+    fn mark_changed(&mut self, id: ProcessorId) {
+        if !std::mem::replace(&mut self.processors.rows[id].is_changed, true) {
+            self.changed.push(id);
+        }
+    }
+
+    #[inline]
+    fn find(&mut self, host: HostId) -> ProcessorId {
+        self.processors.find_or_insert_with(host.index(), || Processor {
+            speed: self.platform.host(host).speed.0,
+            cores: f64::from(self.platform.host(host).cores),
+            host,
+            ticket: Ticket::NONE,
+            next_end: 0.0,
+            sole: None,
+            classes: Vec::new(),
+            is_changed: false,
+            is_unreported: false,
         })
     }
 }

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::Config;
 use crate::calendar::{Calendar, Instant};
 use crate::cores::Cores;
+use crate::heap::{greater, lesser};
 use crate::network::{Component, Flow, Network};
 use crate::profiles::{FAILURE_HELP, Profiles};
 
@@ -22,16 +23,6 @@ const STALLED_CHANGES: u32 = 1 << 20;
 /// The caller's name for an activity, handed back when it ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Token(pub u64);
-
-#[derive(Clone, Copy)]
-enum Event {
-    Wake(Token),
-    /// Void if the host's next end has moved since.
-    Computed(HostId),
-    LatencyOver(Flow),
-    /// The end of a transfer that the solver has no part in.
-    Landed(Flow),
-}
 
 /// A host that has a state profile.
 #[derive(Default)]
@@ -46,7 +37,8 @@ pub struct Engine {
     precision: f64,
     /// Activities that have started and not ended.
     pending: usize,
-    calendar: Calendar<Event>,
+    /// Flows that wait out their latency.
+    latent: Calendar<Flow>,
     network: Network,
     cores: Cores,
     profiles: Profiles,
@@ -55,8 +47,6 @@ pub struct Engine {
     /// An error for the next step to return.
     failure: Option<Diagnostic>,
     is_watched: bool,
-    /// The events of this step, but for those that are void.
-    due: Vec<Event>,
 }
 
 impl Engine {
@@ -73,9 +63,9 @@ impl Engine {
         });
         let mut engine = Self {
             now: 0.0,
-            precision: config.precision.0,
+            precision: config.precision.0.max(f64::MIN_POSITIVE),
             pending: 0,
-            calendar: Calendar::new(),
+            latent: Calendar::default(),
             network: Network::new(platform.clone(), config),
             cores: Cores::new(platform.clone()),
             profiles: Profiles::new(&platform),
@@ -83,7 +73,6 @@ impl Engine {
             fallible: fallible.collect(),
             failure: None,
             is_watched: false,
-            due: Vec::new(),
             platform,
         };
         engine.apply_profiles()?;
@@ -107,9 +96,9 @@ impl Engine {
         self.network.check_launch(flow, self.now())?;
         self.pending += 1;
         if latency > 0.0 {
-            self.calendar.push(self.now + latency, Event::LatencyOver(flow));
+            self.latent.push(self.now, latency, flow);
         } else {
-            self.activate(flow);
+            self.network.activate(flow);
         }
         Ok(())
     }
@@ -124,13 +113,15 @@ impl Engine {
     pub fn sleep(&mut self, duration: Seconds, token: Token) {
         let duration = if duration.0 > 0.0 { duration.0.max(self.precision) } else { 0.0 };
         self.pending += 1;
-        self.calendar.push(self.now + duration, Event::Wake(token));
+        self.cores.sleep(duration, token, self.now);
     }
 
     /// Advances to the next date at which something ends, and appends the tokens of all that does.
     /// While use is watched, it also stops where only loads change. False if nothing is pending.
     pub fn step(&mut self, ended: &mut Vec<Token>) -> Result<bool> {
-        if let Some(failure) = self.failure.take() {
+        if self.failure.is_some()
+            && let Some(failure) = self.failure.take()
+        {
             return Err(failure);
         }
         if self.pending == 0 {
@@ -139,14 +130,15 @@ impl Engine {
         let before = ended.len();
         while ended.len() == before {
             self.solve();
-            let (flow_end, change) = (self.network.solver.next_end(), self.profiles.next_date());
-            let date = self.take_next_events(flow_end, change).unwrap_or(flow_end);
+            let flow_event = lesser(self.latent.next_date(), self.network.solver.next_end());
+            let date = lesser(self.cores.next_date(), flow_event);
+            let change = self.profiles.next_date();
             if date < change {
                 self.stalled_changes = 0;
                 self.advance_to(date);
                 self.fire(ended);
             } else {
-                let is_stalled = flow_end.min(self.calendar.next_date()) == f64::INFINITY;
+                let is_stalled = date == f64::INFINITY;
                 self.stalled_changes = if is_stalled { self.stalled_changes + 1 } else { 0 };
                 if change == f64::INFINITY || self.stalled_changes > STALLED_CHANGES {
                     return Err(self.stall());
@@ -216,75 +208,22 @@ impl Engine {
     #[inline]
     fn solve(&mut self) {
         self.network.solver.solve();
-        self.cores.solve(self.now, |date, host| {
-            if date < f64::INFINITY {
-                self.calendar.push(date, Event::Computed(host));
-            }
-        });
+        self.cores.solve(self.now);
     }
 
     #[inline]
     fn advance_to(&mut self, date: f64) {
-        self.now = self.now.max(date);
+        self.now = greater(self.now, date);
         self.network.solver.advance_to(self.now);
-    }
-
-    /// Takes the calendar's next events and gives their date, unless something else comes first.
-    /// A void event must not set the date: it would pull the events just after it forward.
-    #[inline]
-    fn take_next_events(&mut self, flow_end: f64, change: f64) -> Option<f64> {
-        loop {
-            let date = self.calendar.next_date();
-            if date > flow_end || date >= change {
-                return None;
-            }
-            self.take_events(date);
-            if !self.due.is_empty() {
-                return Some(date);
-            }
-        }
-    }
-
-    #[inline]
-    fn take_events(&mut self, date: f64) {
-        self.calendar.pop_next(|event| match event {
-            Event::Computed(host) if !self.cores.ends_at(host, date) => {}
-            _ => self.due.push(event),
-        });
     }
 
     #[inline]
     fn fire(&mut self, ended: &mut Vec<Token>) {
         let instant = Instant { now: self.now, precision: self.precision };
-        while let Some(date) = Some(self.calendar.next_date()).filter(|&date| instant.covers(date))
-        {
-            self.take_events(date);
-        }
-        for event in &self.due {
-            match *event {
-                Event::Wake(token) => ended.push(token),
-                Event::Computed(host) => self.cores.finish(host, instant, ended),
-                Event::LatencyOver(_) | Event::Landed(_) => {}
-            }
-        }
+        self.cores.finish(instant, ended);
         self.network.solver.finish(instant, ended);
-        for index in 0..self.due.len() {
-            match self.due[index] {
-                Event::LatencyOver(flow) => self.activate(flow),
-                Event::Landed(flow) => {
-                    self.network.land(flow);
-                    ended.push(flow.token);
-                }
-                Event::Wake(_) | Event::Computed(_) => {}
-            }
-        }
-        self.due.clear();
-    }
-
-    #[inline]
-    fn activate(&mut self, flow: Flow) {
-        if let Some(duration) = self.network.activate(flow) {
-            self.calendar.push(self.now + duration, Event::Landed(flow));
+        while let Some(flow) = self.latent.pop(instant) {
+            self.network.activate(flow);
         }
     }
 

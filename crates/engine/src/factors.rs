@@ -28,8 +28,8 @@ impl FactorTable {
     /// The factor of the largest threshold strictly below `size`.
     #[inline]
     pub fn at(&self, size: Bytes) -> f64 {
-        let step = self.steps.iter().rev().find(|&&(threshold, _)| threshold < size);
-        step.map_or(self.base, |&(_, factor)| factor)
+        let below = self.steps.partition_point(|&(threshold, _)| threshold < size);
+        below.checked_sub(1).map_or(self.base, |step| self.steps[step].1)
     }
 
     /// Whether some size has a factor of 0, which makes sense for latency but not for bandwidth.

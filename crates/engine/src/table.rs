@@ -1,7 +1,7 @@
 //! Vectors indexed by typed ids.
 
 use std::marker::PhantomData;
-use std::ops::{Index, IndexMut};
+use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 pub(crate) trait Id: Copy + PartialEq {
     fn new(index: usize) -> Self;
@@ -9,19 +9,16 @@ pub(crate) trait Id: Copy + PartialEq {
 }
 
 /// Declares 32-bit ids. Each has a `NONE`, which keeps optional ids at four bytes.
+///
+/// They index slices too: a loop that borrows a table as one keeps its bounds in registers.
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(crate) struct $name(u32);
 
         impl $name {
             pub const NONE: Self = Self(u32::MAX);
-
-            #[inline]
-            pub fn get(self) -> Option<Self> {
-                (self != Self::NONE).then_some(self)
-            }
         }
 
         impl Default for $name {
@@ -41,28 +38,44 @@ macro_rules! ids {
                 self.0 as usize
             }
         }
+
+        impl<T> std::ops::Index<$name> for [T] {
+            type Output = T;
+
+            #[inline]
+            fn index(&self, id: $name) -> &T {
+                &self[id.0 as usize]
+            }
+        }
+
+        impl<T> std::ops::IndexMut<$name> for [T] {
+            #[inline]
+            fn index_mut(&mut self, id: $name) -> &mut T {
+                &mut self[id.0 as usize]
+            }
+        }
     )*};
 }
 pub(crate) use ids;
 
-/// Released rows keep their contents, so that the next user inherits their buffers.
 pub(crate) struct Table<I, T> {
     rows: Vec<T>,
-    released: Vec<I>,
     id: PhantomData<I>,
 }
 
 impl<I, T> Default for Table<I, T> {
     fn default() -> Self {
-        Self { rows: Vec::new(), released: Vec::new(), id: PhantomData }
+        Self::with_capacity(0)
+    }
+}
+
+impl<I, T> Table<I, T> {
+    pub fn with_capacity(rows: usize) -> Self {
+        Self { rows: Vec::with_capacity(rows), id: PhantomData }
     }
 }
 
 impl<I: Id, T> Table<I, T> {
-    pub fn len(&self) -> usize {
-        self.rows.len()
-    }
-
     pub fn ids(&self) -> impl Iterator<Item = I> + use<I, T> {
         (0..self.rows.len()).map(I::new)
     }
@@ -72,19 +85,21 @@ impl<I: Id, T> Table<I, T> {
         self.rows.push(row);
         I::new(self.rows.len() - 1)
     }
+}
 
-    /// A released row as it was left, or else a default one.
+impl<I, T> Deref for Table<I, T> {
+    type Target = [T];
+
     #[inline]
-    pub fn acquire(&mut self) -> I
-    where
-        T: Default,
-    {
-        self.released.pop().unwrap_or_else(|| self.push(T::default()))
+    fn deref(&self) -> &[T] {
+        &self.rows
     }
+}
 
+impl<I, T> DerefMut for Table<I, T> {
     #[inline]
-    pub fn release(&mut self, id: I) {
-        self.released.push(id);
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.rows
     }
 }
 
@@ -104,16 +119,46 @@ impl<I: Id, T> IndexMut<I> for Table<I, T> {
     }
 }
 
-/// Rows for the few hosts or links that a run touches, out of a platform's millions.
-pub(crate) struct Sparse<T> {
-    /// One more than the index of the row. Pages that stay zero are never mapped.
-    places: Vec<u32>,
-    rows: Vec<T>,
+/// Many short arrays in one vector. Arrays of one class have one length, and reuse each other.
+#[derive(Default)]
+pub(crate) struct Pool<T> {
+    pub rows: Vec<T>,
+    /// The starts of unused arrays, by class.
+    spare: Vec<Vec<u32>>,
 }
 
-impl<T> Sparse<T> {
+impl<T: Clone + Default> Pool<T> {
+    /// The start of an array.
+    #[inline]
+    pub fn take(&mut self, class: usize, length: usize) -> u32 {
+        self.spare.get_mut(class).and_then(Vec::pop).unwrap_or_else(|| self.extend(class, length))
+    }
+
+    #[inline]
+    pub fn give_back(&mut self, class: usize, start: u32) {
+        self.spare[class].push(start);
+    }
+
+    fn extend(&mut self, class: usize, length: usize) -> u32 {
+        if self.spare.len() <= class {
+            self.spare.resize_with(class + 1, Vec::new);
+        }
+        self.rows.resize(self.rows.len() + length, T::default());
+        let end = u32::try_from(self.rows.len()).expect("memory runs out first");
+        end - length as u32
+    }
+}
+
+/// Rows for the few hosts or links that a run touches, out of a platform's millions.
+pub(crate) struct Sparse<I, T> {
+    /// One more than the index of the row. Pages that stay zero are never mapped.
+    places: Vec<u32>,
+    pub rows: Table<I, T>,
+}
+
+impl<I: Id, T> Sparse<I, T> {
     pub fn new(keys: usize) -> Self {
-        Self { places: vec![0; keys], rows: Vec::new() }
+        Self { places: vec![0; keys], rows: Table::default() }
     }
 
     #[inline]
@@ -122,11 +167,17 @@ impl<T> Sparse<T> {
     }
 
     #[inline]
-    pub fn get_or_insert_with(&mut self, key: usize, make: impl FnOnce() -> T) -> &mut T {
-        if self.places[key] == 0 {
-            self.rows.push(make());
-            self.places[key] = self.rows.len() as u32;
+    pub fn find_or_insert_with(&mut self, key: usize, make: impl FnOnce() -> T) -> I {
+        match self.places[key] {
+            0 => self.insert(key, make),
+            place => I::new(place as usize - 1),
         }
-        &mut self.rows[self.places[key] as usize - 1]
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, key: usize, make: impl FnOnce() -> T) -> I {
+        let id = self.rows.push(make());
+        self.places[key] = self.rows.len() as u32;
+        id
     }
 }

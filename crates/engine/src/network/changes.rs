@@ -4,9 +4,9 @@ use mpirage_base::{Bandwidth, Diagnostic, Result, Seconds};
 use mpirage_platform::{HostId, LinkId, ProfileTarget};
 use rustc_hash::FxHashMap;
 
-use super::plan::{Plan, Planner};
+use super::plan::Planner;
 use super::{Flow, Network};
-use crate::solver::BundleId;
+use crate::solver::{BundleId, ResourceId};
 
 /// Something that a flow depends on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,7 +34,7 @@ impl Weather {
                 ProfileTarget::HostState(host) => Component::Host(host),
                 ProfileTarget::LinkState(link) => Component::Link(link),
                 ProfileTarget::LinkBandwidth(link) | ProfileTarget::LinkLatency(link) => {
-                    planner.link(link).has_profile = true;
+                    planner.wire(link).has_profile = true;
                     Component::Link(link)
                 }
             };
@@ -44,12 +44,13 @@ impl Weather {
     }
 
     /// Notes what a new path depends on, and says whether any of it may change.
-    pub fn expose(&mut self, path: BundleId, ends: (HostId, HostId), plan: &Plan) -> bool {
+    #[inline]
+    pub fn expose(&mut self, path: BundleId, ends: (HostId, HostId), planner: &Planner) -> bool {
         if self.exposed.is_empty() {
             return false;
         }
         let hosts = std::iter::once(ends.0).chain((ends.1 != ends.0).then_some(ends.1));
-        let links = plan.crossings.iter().map(|crossing| Component::Link(crossing.link));
+        let links = planner.crossings().map(|(wire, _)| Component::Link(wire.link));
         let mut is_exposed = false;
         for component in hosts.map(Component::Host).chain(links) {
             if let Some(paths) = self.exposed.get_mut(&component) {
@@ -91,13 +92,13 @@ impl Network {
     }
 
     pub fn set_bandwidth(&mut self, link: LinkId, bandwidth: Bandwidth) -> Result<()> {
-        self.planner.link(link).link.bandwidth = bandwidth;
+        self.planner.wire(link).bandwidth = bandwidth.0;
         self.plan_again(link)
     }
 
     pub fn set_latency(&mut self, link: LinkId, latency: Seconds) -> Result<()> {
-        let state = self.planner.link(link);
-        state.added_latency = (latency - state.link.latency).0;
+        let added = latency - self.planner.platform.link(link).latency;
+        self.planner.added_latencies.insert(link, added.0);
         self.plan_again(link)
     }
 
@@ -106,9 +107,9 @@ impl Network {
         self.solver.solve();
         let paths = self.weather.exposed[&Component::Link(link)].clone();
         let withdrawn: Vec<_> = paths.iter().map(|&id| self.solver.withdraw(id)).collect();
-        let state = self.planner.link(link);
-        if let Some(resource) = state.resource.get() {
-            self.solver.set_capacity(resource, state.link.bandwidth.0);
+        let wire = self.planner.wire(link);
+        if wire.resource != ResourceId::NONE {
+            self.solver.set_capacity(wire.resource, wire.bandwidth);
         }
         for (id, flows) in paths.into_iter().zip(withdrawn) {
             let before = self.paths[id];

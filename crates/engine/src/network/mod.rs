@@ -15,9 +15,9 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::changes::Component;
 use self::changes::Weather;
-use self::plan::{Planner, Terms};
+use self::plan::{Planner, Terms, WEIGHT_UNIT};
 use self::usage::Usage;
-use crate::solver::{BundleId, ResourceId, Solver};
+use crate::solver::{BundleId, Pace, ResourceId, Solver};
 use crate::table::{Id, Table};
 use crate::{Config, Token};
 
@@ -26,9 +26,11 @@ const KEPT_PATHS: usize = 1 << 13;
 /// How many paths a new one looks at for an idle place to take.
 const EVICTION_TRIES: usize = 4;
 
+/// Packed, so that its place in a calendar takes half a cache line.
 #[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
 pub(crate) struct Flow {
-    pub token: Token,
+    token: Token,
     /// Bytes, over the bandwidth factor.
     volume: f64,
     path: BundleId,
@@ -38,10 +40,8 @@ pub(crate) struct Flow {
 struct Path {
     ends: (HostId, HostId),
     terms: Terms,
-    /// Its flows that are on a timer, and so unknown to the solver.
-    timed: u32,
-    /// Whether nothing can change the rate of its flows.
-    is_steady: bool,
+    /// Its flows that wait out their latency, and so are unknown to the solver.
+    latent: u32,
     /// Whether a profile may affect it. Such a path is never evicted.
     is_exposed: bool,
     /// Whether it has carried a flow since eviction last looked at it.
@@ -54,7 +54,9 @@ pub(crate) struct Network {
     paths: Table<BundleId, Path>,
     by_ends: FxHashMap<(HostId, HostId), BundleId>,
     next_eviction: usize,
-    links: Vec<(ResourceId, f64)>,
+    links: Vec<(ResourceId, u32)>,
+    /// The last size sent, with its latency factor and its volume. The next is often the same.
+    last_size: (Bytes, f64, f64),
     weather: Weather,
     usage: Option<Usage>,
 }
@@ -64,7 +66,8 @@ impl Network {
         let mut planner = Planner::new(platform, config);
         Self {
             weather: Weather::new(&mut planner),
-            solver: Solver::default(),
+            solver: Solver::new(),
+            last_size: planner.config.factors(Bytes::ZERO),
             planner,
             paths: Table::default(),
             by_ends: FxHashMap::default(),
@@ -87,36 +90,21 @@ impl Network {
             None => self.add_path(ends)?,
         };
         let path = &mut self.paths[id];
-        path.timed += 1;
+        path.latent += 1;
         path.is_recent = true;
-        let config = &self.planner.config;
-        let flow = Flow { token, volume: config.volume(size), path: id };
-        Ok((flow, path.terms.latency * config.latency_factor.at(size)))
+        if self.last_size.0 != size {
+            self.last_size = self.planner.config.factors(size);
+        }
+        let (_, latency_factor, volume) = self.last_size;
+        Ok((Flow { token, volume, path: id }, path.terms.latency * latency_factor))
     }
 
-    /// Starts the transfer. If its duration is certain, the caller times it and calls
-    /// [`Self::land`]; otherwise the solver ends it.
+    /// Starts the transfer, which the solver ends.
     #[inline]
-    pub fn activate(&mut self, flow: Flow) -> Option<f64> {
+    pub fn activate(&mut self, flow: Flow) {
         let path = &mut self.paths[flow.path];
-        if path.is_steady {
-            if let Some(usage) = &mut self.usage {
-                usage.add_steady_flows(flow.path, 1, path.terms.rate_alone);
-            }
-            return Some(flow.volume / path.terms.rate_alone);
-        }
-        path.timed -= 1;
+        path.latent -= 1;
         self.solver.start(flow.path, flow.volume * path.terms.penalty, flow.token);
-        None
-    }
-
-    #[inline]
-    pub fn land(&mut self, flow: Flow) {
-        let path = &mut self.paths[flow.path];
-        path.timed -= 1;
-        if let Some(usage) = &mut self.usage {
-            usage.add_steady_flows(flow.path, -1, path.terms.rate_alone);
-        }
     }
 
     /// Adds no path, so that asking cannot change the order of later ties.
@@ -129,22 +117,21 @@ impl Network {
             Some(&id) => self.paths[id].terms,
             None => self.planner.plan(ends.0, ends.1).map(|()| self.planner.plan.terms)?,
         };
-        let config = &self.planner.config;
-        let latency = terms.latency * config.latency_factor.at(size);
-        Ok((Seconds(latency), Seconds(config.volume(size) / terms.rate_alone)))
+        let is_known = self.last_size.0 == size;
+        let (_, latency_factor, volume) =
+            if is_known { self.last_size } else { self.planner.config.factors(size) };
+        Ok((Seconds(terms.latency * latency_factor), Seconds(volume / terms.rate_alone)))
     }
 
     fn add_path(&mut self, ends: (HostId, HostId)) -> Result<BundleId> {
         self.planner.plan(ends.0, ends.1)?;
         let terms = Terms::default();
-        let path =
-            Path { ends, terms, timed: 0, is_steady: false, is_exposed: false, is_recent: true };
+        let path = Path { ends, terms, latent: 0, is_exposed: false, is_recent: true };
         let id = self.evict().unwrap_or_else(|| {
             self.paths.push(path);
             self.solver.add_bundle()
         });
-        self.paths[id] =
-            Path { is_exposed: self.weather.expose(id, ends, &self.planner.plan), ..path };
+        self.paths[id] = Path { is_exposed: self.weather.expose(id, ends, &self.planner), ..path };
         self.by_ends.insert(ends, id);
         self.apply_plan(id);
         Ok(id)
@@ -168,36 +155,32 @@ impl Network {
     }
 
     fn is_busy(&self, id: BundleId) -> bool {
-        self.paths[id].timed > 0 || !self.solver.is_idle(id)
+        self.paths[id].latent > 0 || !self.solver.is_idle(id)
     }
 
     /// Gives the planner's last plan to a path that has no flow in the solver.
     fn apply_plan(&mut self, id: BundleId) {
-        let penalty = self.planner.plan.terms.penalty;
+        let Planner { plan, wires, .. } = &mut self.planner;
         self.links.clear();
-        for index in 0..self.planner.plan.crossings.len() {
-            let crossing = self.planner.plan.crossings[index];
-            if crossing.sharing == Sharing::Shared {
-                let state = self.planner.link(crossing.link);
-                if state.resource == ResourceId::NONE {
-                    state.resource = self.solver.add_resource(state.link.bandwidth.0);
-                    self.usage
-                        .iter_mut()
-                        .for_each(|usage| usage.name(state.resource, crossing.link));
+        for crossing in &plan.crossings {
+            let wire = &mut wires.rows[crossing.wire];
+            if wire.sharing == Sharing::Shared {
+                if wire.resource == ResourceId::NONE {
+                    wire.resource = self.solver.add_resource(wire.bandwidth);
+                    self.usage.iter_mut().for_each(|usage| usage.name(wire.resource, wire.link));
                 }
-                self.links.push((state.resource, crossing.weight / penalty));
+                self.links.push((wire.resource, crossing.weight));
             }
         }
-        let plan = &self.planner.plan;
+        let Terms { penalty, rate_alone, .. } = plan.terms;
+        let pace = Pace { unit: WEIGHT_UNIT / penalty, alone: rate_alone * penalty };
         let is_steady = self.links.is_empty() && !plan.has_profile;
-        let cap = plan.cap.filter(|_| !is_steady).map(|cap| cap * penalty);
-        self.solver.define(id, &self.links, cap);
-        (self.paths[id].terms, self.paths[id].is_steady) = (plan.terms, is_steady);
+        self.solver.define(id, &self.links, pace, plan.is_capped && !is_steady);
+        self.paths[id].terms = plan.terms;
         if let Some(usage) = &mut self.usage
-            && usage.set_pipes(id, &plan.crossings)
-            && !is_steady
+            && usage.set_pipes(id, &self.planner)
         {
-            self.solver.watch_bundles();
+            self.solver.watch_bundle(id);
         }
     }
 }

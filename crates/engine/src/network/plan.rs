@@ -3,22 +3,31 @@
 use std::rc::Rc;
 
 use mpirage_base::Result;
-use mpirage_platform::{HostId, Link, LinkId, Platform, Route, Sharing};
+use mpirage_platform::{HostId, LinkId, Platform, Route, Sharing};
+use rustc_hash::FxHashMap;
 
 use crate::Config;
+use crate::heap::lesser;
 use crate::solver::ResourceId;
-use crate::table::Sparse;
+use crate::table::{Sparse, ids};
 
-/// What acknowledgements put on the route back, relative to the flow's rate.
-const CROSSTRAFFIC: f64 = 0.05;
+/// What a weight of 1 puts on a link, relative to the flow's rate. It is what acknowledgements
+/// put on the route back.
+pub(super) const WEIGHT_UNIT: f64 = 0.05;
+const WEIGHT_THERE: u32 = 20;
+const WEIGHT_BACK: u32 = 1;
 /// The penalty of a route that the model gives none: that of a nanosecond's latency.
 const LEAST_PENALTY: f64 = 1e-9;
 
-/// A link as it is now, which profiles may have changed.
-pub(super) struct LinkState {
-    pub link: Link,
-    /// How far the latency is from the platform's.
-    pub added_latency: f64,
+ids! {
+    WireId;
+}
+
+/// A link that some route has crossed, as it is now: profiles may have changed it.
+pub(super) struct Wire {
+    pub link: LinkId,
+    pub bandwidth: f64,
+    pub sharing: Sharing,
     pub has_profile: bool,
     /// `NONE` until a flow needs it.
     pub resource: ResourceId,
@@ -28,12 +37,8 @@ pub(super) struct LinkState {
 
 #[derive(Clone, Copy)]
 pub(super) struct Crossing {
-    pub link: LinkId,
-    pub sharing: Sharing,
-    /// The link carries this many times the flow's rate.
-    pub weight: f64,
-    /// The highest rate that the link allows a flow.
-    pub limit: f64,
+    pub wire: WireId,
+    pub weight: u32,
 }
 
 /// What all flows from one host to another have in common. Rates are before the bandwidth factor.
@@ -51,8 +56,8 @@ pub(super) struct Plan {
     pub terms: Terms,
     /// Each link of the routes there and back, once.
     pub crossings: Vec<Crossing>,
-    /// A limit on each flow's rate that is below those of the shared links.
-    pub cap: Option<f64>,
+    /// Whether a window or a fat pipe holds a lone flow below what the shared links allow.
+    pub is_capped: bool,
     pub has_profile: bool,
 }
 
@@ -60,75 +65,98 @@ pub(super) struct Planner {
     pub platform: Rc<Platform>,
     pub config: Config,
     pub plan: Plan,
-    links: Sparse<LinkState>,
-    route: Route,
+    pub wires: Sparse<WireId, Wire>,
+    /// How far profiles have moved latencies from the platform's.
+    pub added_latencies: FxHashMap<LinkId, f64>,
+    routes: [Route; 2],
 }
 
 impl Planner {
     pub fn new(platform: Rc<Platform>, config: Config) -> Self {
-        let links = Sparse::new(platform.link_count());
-        Self { platform, config, plan: Plan::default(), links, route: Route::default() }
+        let wires = Sparse::new(platform.link_count());
+        let (plan, added_latencies, routes) = Default::default();
+        Self { platform, config, plan, wires, added_latencies, routes }
     }
 
-    #[inline]
-    pub fn link(&mut self, id: LinkId) -> &mut LinkState {
-        self.links.get_or_insert_with(id.index(), || LinkState {
-            link: self.platform.link(id),
-            added_latency: 0.0,
-            has_profile: false,
-            resource: ResourceId::NONE,
-            place: 0,
-        })
+    pub fn wire(&mut self, link: LinkId) -> &mut Wire {
+        let id = find_wire(&mut self.wires, &self.platform, link);
+        &mut self.wires.rows[id]
+    }
+
+    /// The links of the last plan, with their weights.
+    pub fn crossings(&self) -> impl Iterator<Item = (&Wire, u32)> {
+        self.plan
+            .crossings
+            .iter()
+            .map(|crossing| (&self.wires.rows[crossing.wire], crossing.weight))
     }
 
     /// Overwrites `self.plan`.
     pub fn plan(&mut self, from: HostId, to: HostId) -> Result<()> {
-        self.plan.crossings.clear();
-        self.plan.has_profile = false;
-        self.platform.route(from, to, &mut self.route)?;
-        let (mut latency, mut slowness) = (self.route.latency.0, 0.0);
-        for index in 0..self.route.links.len() {
-            let (bandwidth, added_latency) = self.cross(self.route.links[index], 1.0);
-            latency = (latency + added_latency).max(0.0);
+        let Self { platform, config, plan, wires, routes: [there, back], .. } = self;
+        platform.route(from, to, there)?;
+        if config.crosstraffic {
+            platform.route(to, from, back)?;
+        }
+        plan.crossings.clear();
+        let mut slowness = 0.0;
+        for &link in &there.links {
+            let bandwidth = plan.cross(find_wire(wires, platform, link), WEIGHT_THERE, wires);
             // A link with no bandwidth stops the flow, whatever its penalty.
-            slowness += if bandwidth > 0.0 { self.config.weight_s / bandwidth } else { 0.0 };
+            slowness += if bandwidth > 0.0 { config.weight_s / bandwidth } else { 0.0 };
         }
-        if self.config.crosstraffic {
-            self.platform.route(to, from, &mut self.route)?;
-            for index in 0..self.route.links.len() {
-                self.cross(self.route.links[index], CROSSTRAFFIC);
-            }
+        for &link in &back.links {
+            plan.cross(find_wire(wires, platform, link), WEIGHT_BACK, wires);
         }
-        let window = self.config.tcp_gamma;
-        let mut cap = if window > 0.0 { window / (2.0 * latency) } else { f64::INFINITY };
-        let mut shared_limit = f64::INFINITY;
-        for crossing in &mut self.plan.crossings {
-            crossing.limit /= crossing.weight;
-            match crossing.sharing {
-                Sharing::Shared => shared_limit = shared_limit.min(crossing.limit),
-                Sharing::Fatpipe => cap = cap.min(crossing.limit),
-            }
+        let mut latency = there.latency.0;
+        if !self.added_latencies.is_empty() {
+            let added = there.links.iter().filter_map(|link| self.added_latencies.get(link));
+            latency = (latency + added.sum::<f64>()).max(0.0);
         }
-        let penalty = if latency + slowness > 0.0 { latency + slowness } else { LEAST_PENALTY };
-        self.plan.terms = Terms { latency, penalty, rate_alone: cap.min(shared_limit) };
-        self.plan.cap = (cap < shared_limit).then_some(cap);
+        self.conclude(latency, latency + slowness);
         Ok(())
     }
 
-    /// Adds a link to the plan, and gives its bandwidth and its added latency.
     #[inline]
-    fn cross(&mut self, id: LinkId, weight: f64) -> (f64, f64) {
-        let &mut LinkState { link, added_latency, has_profile, place, .. } = self.link(id);
-        self.plan.has_profile |= has_profile;
-        let crossings = &mut self.plan.crossings;
-        match (crossings.get_mut(place as usize).filter(|seen| seen.link == id), link.sharing) {
-            (Some(seen), Sharing::Shared) => seen.weight += weight,
-            (Some(seen), Sharing::Fatpipe) => seen.weight = seen.weight.max(weight),
-            (None, sharing) => {
-                crossings.push(Crossing { link: id, sharing, weight, limit: link.bandwidth.0 });
-                self.link(id).place = self.plan.crossings.len() as u32 - 1;
+    fn conclude(&mut self, latency: f64, penalty: f64) {
+        let window = self.config.tcp_gamma;
+        let mut cap = if window > 0.0 { window / (2.0 * latency) } else { f64::INFINITY };
+        let (mut shared_limit, mut has_profile) = (f64::INFINITY, false);
+        for (wire, weight) in self.crossings() {
+            let limit = wire.bandwidth / (f64::from(weight) * WEIGHT_UNIT);
+            match wire.sharing {
+                Sharing::Shared => shared_limit = lesser(shared_limit, limit),
+                Sharing::Fatpipe => cap = lesser(cap, limit),
+            }
+            has_profile |= wire.has_profile;
+        }
+        let penalty = if penalty > 0.0 { penalty } else { LEAST_PENALTY };
+        self.plan.terms = Terms { latency, penalty, rate_alone: lesser(cap, shared_limit) };
+        (self.plan.is_capped, self.plan.has_profile) = (cap < shared_limit, has_profile);
+    }
+}
+
+impl Plan {
+    /// Adds a link, and gives its bandwidth.
+    #[inline(always)]
+    fn cross(&mut self, id: WireId, weight: u32, wires: &mut Sparse<WireId, Wire>) -> f64 {
+        let wire = &mut wires.rows[id];
+        match self.crossings.get_mut(wire.place as usize).filter(|seen| seen.wire == id) {
+            Some(seen) if wire.sharing == Sharing::Shared => seen.weight += weight,
+            Some(seen) => seen.weight = seen.weight.max(weight),
+            None => {
+                wire.place = self.crossings.len() as u32;
+                self.crossings.push(Crossing { wire: id, weight });
             }
         }
-        (link.bandwidth.0, added_latency)
+        wire.bandwidth
     }
+}
+
+#[inline(always)]
+fn find_wire(wires: &mut Sparse<WireId, Wire>, platform: &Platform, link: LinkId) -> WireId {
+    wires.find_or_insert_with(link.index(), || {
+        let (bandwidth, sharing) = (platform.link(link).bandwidth.0, platform.link(link).sharing);
+        Wire { link, bandwidth, sharing, has_profile: false, resource: ResourceId::NONE, place: 0 }
+    })
 }

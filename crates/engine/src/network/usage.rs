@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Network;
-use super::plan::Crossing;
+use super::plan::{Planner, WEIGHT_UNIT};
 use crate::solver::{BundleId, ResourceId};
 use crate::table::Id;
 
@@ -42,7 +42,6 @@ struct Pipe {
 struct Traffic {
     pipes: SmallVec<[(LinkId, f64); 1]>,
     rate: f64,
-    steady_flows: i32,
 }
 
 #[derive(Default)]
@@ -62,24 +61,17 @@ impl Usage {
     }
 
     /// Says whether the path has any.
-    pub fn set_pipes(&mut self, path: BundleId, crossings: &[Crossing]) -> bool {
+    pub fn set_pipes(&mut self, path: BundleId, planner: &Planner) -> bool {
         self.set_rate(path, 0.0);
-        let pipes = crossings.iter().filter(|crossing| crossing.sharing == Sharing::Fatpipe);
-        let pipes: SmallVec<_> = pipes.map(|pipe| (pipe.link, pipe.weight)).collect();
+        let pipes = planner.crossings().filter(|(wire, _)| wire.sharing == Sharing::Fatpipe);
+        let pipes: SmallVec<_> =
+            pipes.map(|(wire, weight)| (wire.link, f64::from(weight) * WEIGHT_UNIT)).collect();
         if pipes.is_empty() {
             self.traffic.remove(&path.index());
             return false;
         }
         self.traffic.entry(path.index()).or_default().pipes = pipes;
         true
-    }
-
-    pub fn add_steady_flows(&mut self, path: BundleId, count: i32, rate_each: f64) {
-        if let Some(traffic) = self.traffic.get_mut(&path.index()) {
-            traffic.steady_flows += count;
-            let rate = f64::from(traffic.steady_flows) * rate_each;
-            self.set_rate(path, rate);
-        }
     }
 
     fn set_rate(&mut self, path: BundleId, rate: f64) {
@@ -111,9 +103,7 @@ impl Network {
             }
         });
         self.solver.drain_rates(|id, levels| {
-            if !self.paths[id].is_steady {
-                usage.set_rate(id, levels / self.paths[id].terms.penalty);
-            }
+            usage.set_rate(id, levels / self.paths[id].terms.penalty);
         });
         for link in usage.changed_pipes.drain(..) {
             if let Some(pipe) = usage.pipes.get_mut(&link) {

@@ -1,125 +1,107 @@
 //! Flows that start, and the first place of their bundles.
 
-use super::{BundleId, Place, Resource, ResourceId, Solver};
+use super::lone::{CROWDED, is_lone};
+use super::{BundleId, NO_GROUP, Place, Solver, TOLERANCE, User};
 use crate::Token;
-use crate::backlog::Progress;
-
-impl Resource {
-    /// The level that it would give to the bundles that wait, were it their bottleneck.
-    #[inline]
-    fn guess(&self) -> f64 {
-        self.floor().max((self.capacity - self.load) / (self.own + self.unplaced))
-    }
-}
 
 impl Solver {
     /// The flow ends when its level, summed over time, reaches `work`.
     #[inline]
     pub fn start(&mut self, id: BundleId, work: f64, token: Token) {
         let bundle = &mut self.bundles[id];
+        if bundle.place == Place::Idle && !bundle.terms().is_empty() {
+            (bundle.place, bundle.lead) = (Place::Waiting, 0.0);
+            bundle.flows.push(work, token);
+            self.arrivals.push(id);
+        } else {
+            self.start_another(id, work, token);
+        }
+    }
+
+    fn start_another(&mut self, id: BundleId, work: f64, token: Token) {
+        let bundle = &mut self.bundles[id];
         match bundle.place {
-            Place::Idle => {
-                (bundle.place, bundle.progress) = (Place::Waiting, Progress::default());
-                bundle.flows.push(work, token);
-                self.arrivals.push(id);
+            Place::Idle | Place::Unhindered(_) => {
+                let flows = if let Place::Unhindered(flows) = bundle.place { flows } else { 0 };
+                bundle.place = Place::Unhindered(flows + 1);
+                self.start_timer(id, work, token);
             }
-            Place::Grouped(group) => {
-                let done = bundle.progress.at(self.now) + self.groups[group].progress.at(self.now);
-                bundle.flows.push(done + work, token);
-                self.reweigh(id, group);
+            Place::Waiting => bundle.flows.push(bundle.lead + work, token),
+            Place::Lone(_) => {
+                self.vacate_links(id);
+                self.stop_lone(id);
+                self.start_another(id, work, token);
             }
-            Place::Waiting | Place::Lone => {
-                bundle.flows.push(bundle.progress.at(self.now) + work, token);
-                if bundle.place == Place::Lone {
-                    self.leave_lone(id);
-                }
+            Place::Grouped => {
+                let progress = self.groups[self.group_of[id]].progress.at(self.now);
+                bundle.flows.push(bundle.lead + progress + work, token);
+                self.reweigh(id, 1.0);
             }
         }
     }
 
+    /// All arrivals are counted on their links first, so that each guess knows of the others.
     pub(super) fn place_arrivals(&mut self) {
-        // The list grows as lone bundles get company.
-        let mut next = 0;
-        while let Some(&id) = self.arrivals.get(next) {
-            self.announce(id);
-            next += 1;
+        for index in 0..self.arrivals.len() {
+            let id = self.arrivals[index];
+            if !self.claim_links(id) {
+                self.disturb_lone_flows(id);
+                self.announce(id);
+            }
         }
         for index in 0..self.arrivals.len() {
-            self.place(self.arrivals[index]);
+            let id = self.arrivals[index];
+            if self.bundles[id].place == Place::Waiting {
+                self.place(id)
+            } else {
+                self.start_lone(id)
+            }
         }
         self.arrivals.clear();
     }
 
-    /// Counts a bundle on its links, so that the guesses for all arrivals know of one another.
     #[inline]
-    fn announce(&mut self, id: BundleId) {
-        let count = self.recount(id);
+    fn disturb_lone_flows(&mut self, id: BundleId) {
         for term in self.bundles[id].terms() {
-            let term = self.terms[term];
-            if let Some(lone) = self.resources[term.resource].lone.get() {
-                self.leave_lone(lone);
+            let occupant = self.occupants[self.terms.rows[term].resource];
+            if is_lone(occupant) {
+                self.stop_lone(occupant);
+                self.announce(occupant);
             }
-            let resource = &mut self.resources[term.resource];
-            resource.users += 1;
-            resource.total += term.coefficient * count;
-            resource.unplaced += term.coefficient * count;
         }
     }
 
+    /// Makes a waiting bundle a user of its links.
+    fn announce(&mut self, id: BundleId) {
+        self.fit_cap(id);
+        let (range, scale) = (self.bundles[id].terms(), self.bundles[id].scale());
+        let (resources, occupants) = (&mut *self.resources, &mut *self.occupants);
+        for (term, index) in self.terms.rows[range.clone()].iter_mut().zip(range.start as u32..) {
+            occupants[term.resource] = CROWDED;
+            let resource = &mut resources[term.resource];
+            resource.total += term.weight() * scale;
+            resource.own += term.weight() * scale;
+            term.position = resource.add_user(User { bundle: id, term: index }, &mut self.users);
+        }
+    }
+
+    /// Joins the group of the link that looks tightest. In a tie, one that has a group wins.
     #[inline]
     fn place(&mut self, id: BundleId) {
-        let bundle = &self.bundles[id];
-        let links = || bundle.terms().map(|term| self.terms[term].resource);
-        if links().all(|link| self.resources[link].users == 1) {
-            return self.make_lone(id);
+        const HANDICAPS: [f64; 2] = [1.0 - TOLERANCE / 4.0, 1.0];
+        let (terms, resources) = (&self.terms.rows[self.bundles[id].terms()], &*self.resources);
+        let (mut lowest, mut home) = (u64::MAX, terms[0].resource);
+        for term in terms {
+            let resource = &resources[term.resource];
+            let handicap = HANDICAPS[usize::from(resource.group == NO_GROUP)];
+            let guess = (resource.filling_level() * handicap).to_bits();
+            home = std::hint::select_unpredictable(guess < lowest, term.resource, home);
+            lowest = lowest.min(guess);
         }
-        let (mut level, mut home) = (f64::INFINITY, ResourceId::NONE);
-        for term in bundle.terms() {
-            let term = &self.terms[term];
-            let resource = &mut self.resources[term.resource];
-            let guess = resource.guess();
-            if guess < level || home == ResourceId::NONE {
-                (level, home) = (guess, term.resource);
-            }
-            let left = resource.unplaced - term.coefficient * f64::from(bundle.counted);
-            resource.unplaced = left.max(0.0);
-        }
-        let group = self.resources[home].group.get().unwrap_or_else(|| self.open(home, level));
+        let group = match resources[home].group {
+            NO_GROUP => self.open(home, f64::from_bits(lowest)),
+            group => group,
+        };
         self.join(id, group);
-    }
-
-    #[inline]
-    fn make_lone(&mut self, id: BundleId) {
-        let bundle = &mut self.bundles[id];
-        let mut level = f64::INFINITY;
-        for term in bundle.terms() {
-            let resource = &mut self.resources[self.terms[term].resource];
-            level = level.min(resource.floor());
-            (resource.lone, resource.unplaced) = (id, 0.0);
-        }
-        bundle.place = Place::Lone;
-        bundle.progress.set_rate(level, self.now);
-        let end = bundle.progress.date_of(bundle.flows.next_goal());
-        self.lone_ends.set(id, end, &mut self.bundle_positions);
-        self.report_bundle(id);
-    }
-
-    /// Takes a lone bundle off its links. If it has flows left, it arrives anew.
-    #[inline]
-    pub(super) fn leave_lone(&mut self, id: BundleId) {
-        self.lone_ends.remove(id, &mut self.bundle_positions);
-        let bundle = &mut self.bundles[id];
-        for term in bundle.terms() {
-            let resource = &mut self.resources[self.terms[term].resource];
-            (resource.lone, resource.users, resource.total) = (BundleId::NONE, 0, 0.0);
-        }
-        bundle.counted = 0;
-        bundle.place = Place::Idle;
-        if bundle.flows.len() > 0 {
-            bundle.place = Place::Waiting;
-            bundle.progress.set_rate(0.0, self.now);
-            self.arrivals.push(id);
-        }
-        self.report_bundle(id);
     }
 }

@@ -1,7 +1,7 @@
 //! Rebuilds all groups from the plain solver's answer, should repairs ever fail to settle.
 
 use super::plain::{self, Demand};
-use super::{BundleId, Place, ResourceId, Solver};
+use super::{BundleId, NO_GROUP, Place, ResourceId, Solver};
 use crate::table::Id;
 
 impl Solver {
@@ -12,37 +12,39 @@ impl Solver {
 
     #[cold]
     pub(super) fn solve_from_scratch(&mut self) {
-        let mut bundles = Vec::new();
-        for id in self.bundles.ids() {
-            if let Place::Grouped(group) = self.bundles[id].place {
-                self.leave(id, group);
-                bundles.push(id);
-            }
-        }
-        let capacities: Vec<_> =
-            self.resources.ids().map(|id| self.resources[id].capacity).collect();
+        let is_grouped = |&id: &BundleId| self.bundles[id].place == Place::Grouped;
+        let bundles: Vec<_> = self.bundles.ids().filter(is_grouped).collect();
+        let capacities: Vec<_> = self.resources.iter().map(|link| link.capacity).collect();
         let demands: Vec<_> = bundles.iter().map(|&id| self.demand(id)).collect();
         for (id, share) in bundles.into_iter().zip(plain::solve(&capacities, &demands)) {
             let home = ResourceId::new(share.bottleneck);
-            let group = self.resources[home].group.get();
-            let group = group.unwrap_or_else(|| self.open(home, share.level));
-            self.join(id, group);
+            let group = match self.resources[home].group {
+                NO_GROUP => self.open(home, share.level),
+                group => group,
+            };
+            if self.levels[group] != share.level {
+                self.set_level(group, share.level);
+            }
+            if self.group_of[id] != group {
+                self.transfer(id, group);
+            }
         }
         self.repairs.clear();
-        for id in std::mem::take(&mut self.touched) {
-            if self.resources[id].cold {
-                self.heat(id);
-            }
-            self.sum_afresh(id);
-        }
+        self.suspects.clear();
         for id in self.resources.ids() {
-            (self.resources[id].queued, self.resources[id].touched) = (0, false);
+            if self.resources[id].is_cold {
+                self.set_cold(id, false)
+            } else {
+                self.sum_afresh(id)
+            }
+            self.resources[id].queued = 0;
+            self.resources[id].arm();
         }
     }
 
     fn demand(&self, id: BundleId) -> Demand {
-        let count = f64::from(self.bundles[id].counted);
-        let terms = self.bundles[id].terms().map(|term| &self.terms[term]);
-        terms.map(|term| (term.resource.index(), term.coefficient * count)).collect()
+        let bundle = &self.bundles[id];
+        let terms = self.terms.rows[bundle.terms()].iter();
+        terms.map(|term| (term.resource.index(), term.weight() * bundle.scale())).collect()
     }
 }

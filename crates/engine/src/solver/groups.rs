@@ -1,229 +1,219 @@
-//! Groups, their bundles, and the sums that links keep of them.
+//! Groups, and what their bundles put on links as they come and go.
 
-use super::{BundleId, Entry, EntryId, GroupId, Part, Place, ResourceId, Solver, TermId};
+use super::lone::VACANT;
+use super::{BundleId, GroupId, Ledger, NO_GROUP, Place, ResourceId, Solver};
 use crate::backlog::Progress;
-use crate::heap::ABSENT;
+use crate::heap::{ABSENT, Heap, greater};
 
-/// A group's ceiling is set this far above its level.
-pub(super) const HEADROOM: f64 = 1.2;
+#[derive(Default)]
+pub(super) struct Group {
+    /// Its rate is the level.
+    pub progress: Progress,
+    /// By the group's progress at which their next flow ends.
+    pub bundles: Heap<BundleId>,
+    pub home: ResourceId,
+    pub is_changed: bool,
+    pub has_ledger: bool,
+    /// Scratch space for counting its bundles on a link; otherwise 0.
+    pub tally: u32,
+}
+
+/// What a unit of coefficient does to the sums of a link. Links pick theirs from an array, since a
+/// branch on which of them is the home would be mispredicted.
+#[derive(Clone, Copy)]
+struct Effect {
+    own: f64,
+    load: f64,
+    top: f64,
+}
+
+impl Effect {
+    const fn new(own: f64, load: f64, top: f64) -> Self {
+        Self { own, load, top }
+    }
+}
 
 impl Solver {
+    pub(super) fn add_group(&mut self) -> GroupId {
+        self.levels.push(0.0);
+        self.ledgers.push(Ledger::default());
+        self.group_positions.push(ABSENT);
+        self.groups.push(Group::default())
+    }
+
     /// Makes `home` the bottleneck of a group that has no bundles yet.
     #[inline]
     pub(super) fn open(&mut self, home: ResourceId, level: f64) -> GroupId {
-        if self.resources[home].cold {
-            self.heat(home);
+        if self.resources[home].is_cold {
+            self.set_cold(home, false);
         }
-        let id = self.groups.acquire();
-        if self.group_positions.len() < self.groups.len() {
-            self.group_positions.push(ABSENT);
-        }
+        let id = self.spare_groups.pop().unwrap_or_else(|| self.add_group());
         let group = &mut self.groups[id];
-        group.progress = Progress::new(0.0, level, self.now);
-        (group.home, group.ceiling) = (home, level * HEADROOM);
-        let resource = &mut self.resources[home];
-        (resource.group, resource.level) = (id, level);
+        (group.progress, group.home) = (Progress::new(0.0, level, self.now), home);
+        self.levels[id] = level;
+        self.resources[home].group = id;
+        self.resources[home].suspect(home, &mut self.suspects);
         id
     }
 
     #[inline]
-    pub(super) fn close_if_empty(&mut self, id: GroupId) {
-        if self.groups[id].bundles.len() == 0 {
-            let home = &mut self.resources[self.groups[id].home];
-            (home.group, home.own) = (GroupId::NONE, 0.0);
-            self.group_ends.remove(id, &mut self.group_positions);
-            self.groups.release(id);
+    fn close(&mut self, id: GroupId) {
+        let group = &mut self.groups[id];
+        let home = &mut self.resources[group.home];
+        (home.group, home.own) = (NO_GROUP, 0.0);
+        if std::mem::take(&mut group.has_ledger) {
+            self.ledgers[id].clear();
+        }
+        self.group_ends.remove(id, &mut self.group_positions);
+        self.spare_groups.push(id);
+    }
+
+    /// Makes a hot link that has no group the bottleneck of one whose bundles all cross it, with
+    /// coefficients that add up to `own`.
+    pub(super) fn rehome(&mut self, id: GroupId, home: ResourceId, own: f64) {
+        let level = self.levels[id];
+        let former = &mut self.resources[std::mem::replace(&mut self.groups[id].home, home)];
+        former.load += former.own * level;
+        former.top = greater(former.top, level);
+        (former.group, former.own) = (NO_GROUP, 0.0);
+        let resource = &mut self.resources[home];
+        resource.load -= own * level;
+        (resource.group, resource.own) = (id, own);
+    }
+
+    #[inline]
+    pub(super) fn mark_changed(&mut self, id: GroupId) {
+        if !std::mem::replace(&mut self.groups[id].is_changed, true) {
+            self.changed.push(id);
         }
     }
 
-    /// Makes a link that has no group the bottleneck of one whose bundles all cross it.
-    pub(super) fn rehome(&mut self, part: Part<GroupId>, home: ResourceId) {
-        let group = &mut self.groups[part.other];
-        let level = group.level();
-        let former = &mut self.resources[std::mem::replace(&mut group.home, home)];
-        former.load += former.own * level;
-        former.top = former.top.max(level);
-        (former.group, former.own) = (GroupId::NONE, 0.0);
-        let resource = &mut self.resources[home];
-        resource.load -= part.weight * level;
-        (resource.group, resource.own, resource.level) = (part.other, part.weight, level);
-    }
-
+    /// Puts a waiting bundle in a group.
     #[inline]
     pub(super) fn join(&mut self, id: BundleId, to: GroupId) {
-        let (bundle, group) = (&mut self.bundles[id], &mut self.groups[to]);
-        let lead = bundle.progress.at(self.now) - group.progress.at(self.now);
-        (bundle.place, bundle.progress) = (Place::Grouped(to), Progress::new(lead, 0.0, self.now));
-        group.bundles.set(id, bundle.flows.next_goal() - lead, &mut self.bundle_positions);
-        let count = f64::from(bundle.counted);
-        for term in bundle.terms() {
-            self.attach(term, to, count);
-        }
-        self.mark_changed(to);
+        let level = self.levels[to];
+        let effects = [Effect::new(-1.0, level, level), Effect::new(0.0, 0.0, 0.0)];
+        self.apply(id, self.bundles[id].scale(), |group| &effects[usize::from(group == to)]);
+        self.bundles[id].place = Place::Grouped;
+        self.enter(id, to);
     }
 
-    /// The bundle keeps its progress, and its links still count it among their users.
-    #[inline]
-    pub(super) fn leave(&mut self, id: BundleId, from: GroupId) {
-        let (bundle, group) = (&mut self.bundles[id], &mut self.groups[from]);
-        let done = bundle.progress.at(self.now) + group.progress.at(self.now);
-        (bundle.place, bundle.progress) = (Place::Waiting, Progress::new(done, 0.0, self.now));
-        group.bundles.remove(id, &mut self.bundle_positions);
-        let count = f64::from(bundle.counted);
-        for term in bundle.terms() {
-            self.detach(term, from, count);
-        }
-        self.mark_changed(from);
-        self.close_if_empty(from);
+    pub(super) fn transfer(&mut self, id: BundleId, to: GroupId) {
+        let from = self.group_of[id];
+        let (before, after) = (self.levels[from], self.levels[to]);
+        let effects = [
+            Effect::new(0.0, after - before, after),
+            Effect::new(-1.0, after, after),
+            Effect::new(1.0, -before, 0.0),
+        ];
+        let scale = self.bundles[id].scale();
+        self.apply(id, scale, |group| {
+            &effects[(usize::from(group == from) + 2 * usize::from(group == to)).min(2)]
+        });
+        self.bundles[id].lead += self.groups[from].progress.at(self.now);
+        self.file(id, from, -scale, -1);
+        self.leave(id, from);
+        self.enter(id, to);
     }
 
-    /// Brings the sums up to date after a grouped bundle has gained or lost flows.
-    pub(super) fn reweigh(&mut self, id: BundleId, group: GroupId) {
-        let change = self.recount(id);
-        let bundle = &self.bundles[id];
-        let goal = bundle.flows.next_goal() - bundle.progress.at(self.now);
+    /// Brings the sums up to date after a grouped bundle has gained or lost some of its flows.
+    pub(super) fn reweigh(&mut self, id: BundleId, gained: f64) {
+        self.fit_cap(id);
+        let (bundle, group) = (&self.bundles[id], self.group_of[id]);
+        let (level, scale) = (self.levels[group], bundle.pace.unit * gained);
+        let goal = bundle.flows.next().0 - bundle.lead;
         self.groups[group].bundles.set(id, goal, &mut self.bundle_positions);
-        for term in bundle.terms() {
-            let term = self.terms[term];
-            self.resources[term.resource].total += term.coefficient * change;
-            self.add_weight(term.entry, group, term.resource, term.coefficient * change);
+        let effects = [Effect::new(0.0, level, 0.0), Effect::new(1.0, 0.0, 0.0)];
+        for term in &self.terms.rows[bundle.terms()] {
+            let (resource, change) = (&mut self.resources[term.resource], term.weight() * scale);
+            let effect = &effects[usize::from(resource.group == group)];
+            resource.total += change;
+            resource.own += change * effect.own;
+            resource.trust = resource.trust.saturating_sub(gained.abs() as u16);
+            resource.burden(term.resource, change * effect.load, 0.0, &mut self.suspects);
         }
+        self.file(id, group, scale, 0);
         self.mark_changed(group);
     }
 
+    /// Takes a bundle that has lost its last flows, this many, off its links.
     #[inline]
-    fn attach(&mut self, id: TermId, group: GroupId, count: f64) {
-        let link = self.terms[id].resource;
-        let entry_id =
-            self.find_entry(group, link).get().unwrap_or_else(|| self.add_entry(group, link));
-        self.resources[link].recent = (group, entry_id);
-        let entry = &mut self.entries[entry_id];
-        entry.bundles += 1;
-        let next = std::mem::replace(&mut entry.first, id);
-        if let Some(next) = next.get() {
-            self.terms[next].previous = id;
+    pub(super) fn retire(&mut self, id: BundleId, lost: f64) {
+        let (bundle, group) = (&mut self.bundles[id], self.group_of[id]);
+        bundle.place = Place::Idle;
+        let (range, scale) = (bundle.terms(), -bundle.pace.unit * lost);
+        self.file(id, group, scale, -1);
+        let effects = [Effect::new(0.0, self.levels[group], 0.0), Effect::new(1.0, 0.0, 0.0)];
+        let (resources, terms) = (&mut *self.resources, &mut *self.terms.rows);
+        for index in range {
+            let term = terms[index];
+            let (resource, change) = (&mut resources[term.resource], term.weight() * scale);
+            if resource.remove_user(term.position, &mut self.users, terms) {
+                self.occupants[term.resource] = VACANT;
+            } else {
+                let effect = &effects[usize::from(resource.group == group)];
+                resource.total += change;
+                resource.own += change * effect.own;
+                resource.burden(term.resource, change * effect.load, 0.0, &mut self.suspects);
+            }
         }
-        let term = &mut self.terms[id];
-        (term.entry, term.previous, term.next) = (entry_id, TermId::NONE, next);
-        let weight = term.coefficient * count;
-        self.add_weight(entry_id, group, link, weight);
+        self.leave(id, group);
+        self.report_bundle(id);
+    }
+
+    /// `effect` is given the group of each link.
+    #[inline]
+    fn apply<'a>(&mut self, id: BundleId, scale: f64, effect: impl Fn(GroupId) -> &'a Effect) {
+        let resources = &mut *self.resources;
+        for term in &self.terms.rows[self.bundles[id].terms()] {
+            let resource = &mut resources[term.resource];
+            let (effect, coefficient) = (effect(resource.group), term.weight() * scale);
+            resource.own += coefficient * effect.own;
+            let load = coefficient * effect.load;
+            resource.burden(term.resource, load, effect.top, &mut self.suspects);
+        }
     }
 
     #[inline]
-    fn detach(&mut self, id: TermId, group: GroupId, count: f64) {
-        let term = self.terms[id];
-        let entry = &mut self.entries[term.entry];
-        entry.bundles -= 1;
-        if entry.bundles == 0 {
-            return self.remove_entry(term.entry, group, term.resource);
-        }
-        match term.previous.get() {
-            Some(previous) => self.terms[previous].next = term.next,
-            None => entry.first = term.next,
-        }
-        if let Some(next) = term.next.get() {
-            self.terms[next].previous = term.previous;
-        }
-        self.add_weight(term.entry, group, term.resource, -term.coefficient * count);
+    fn enter(&mut self, id: BundleId, to: GroupId) {
+        let (bundle, group) = (&mut self.bundles[id], &mut self.groups[to]);
+        bundle.lead -= group.progress.at(self.now);
+        group.bundles.insert(id, bundle.flows.next().0 - bundle.lead, &mut self.bundle_positions);
+        self.group_of[id] = to;
+        self.file(id, to, self.bundles[id].scale(), 1);
+        self.mark_changed(to);
     }
 
     #[inline]
-    fn add_weight(&mut self, entry: EntryId, id: GroupId, link: ResourceId, change: f64) {
-        let (entry, group) = (self.entries[entry], &mut self.groups[id]);
-        let resource = &mut self.resources[link];
-        let weight = &mut resource.entries[entry.in_resource as usize].weight;
-        *weight += change;
-        group.parts(resource.cold)[entry.in_group as usize].weight = *weight;
-        if resource.group == id {
-            resource.own = *weight;
+    fn leave(&mut self, id: BundleId, from: GroupId) {
+        self.group_of[id] = NO_GROUP;
+        let bundles = &mut self.groups[from].bundles;
+        bundles.remove(id, &mut self.bundle_positions);
+        if bundles.len() == 0 { self.close(from) } else { self.mark_changed(from) }
+    }
+
+    pub(super) fn set_level(&mut self, id: GroupId, level: f64) {
+        self.mark_changed(id);
+        self.start_ledger_if_large(id);
+        let change = level - std::mem::replace(&mut self.levels[id], level);
+        let group = &mut self.groups[id];
+        group.progress.set_rate(level, self.now);
+        // The home is burdened like any other link, and then put right.
+        let home = group.home;
+        let sums = (self.resources[home].load, self.resources[home].top);
+        if group.has_ledger {
+            self.burden_by_ledger(id, change);
         } else {
-            resource.load += change * if resource.cold { group.ceiling } else { group.level() };
-            resource.top = resource.top.max(group.level());
+            let (resources, terms) = (&mut *self.resources, &*self.terms.rows);
+            for bundle in group.bundles.items() {
+                let bundle = &self.bundles[bundle];
+                let change = change * bundle.scale();
+                for term in &terms[bundle.terms()] {
+                    let load = term.weight() * change;
+                    resources[term.resource].burden(term.resource, load, level, &mut self.suspects);
+                }
+            }
         }
-        self.touch(link);
-    }
-
-    #[inline]
-    fn find_entry(&mut self, group: GroupId, link: ResourceId) -> EntryId {
-        let resource = &self.resources[link];
-        if resource.recent.0 == group {
-            return resource.recent.1;
-        }
-        let parts = self.groups[group].parts(resource.cold);
-        if parts.len() < resource.entries.len() {
-            parts.iter().find(|part| part.other == link).map_or(EntryId::NONE, |part| part.entry)
-        } else {
-            let mut parts = resource.entries.iter();
-            parts.find(|part| part.other == group).map_or(EntryId::NONE, |part| part.entry)
-        }
-    }
-
-    #[inline]
-    fn add_entry(&mut self, group: GroupId, link: ResourceId) -> EntryId {
-        let resource = &mut self.resources[link];
-        let parts = self.groups[group].parts(resource.cold);
-        let entry = self.entries.acquire();
-        let (in_resource, in_group) = (resource.entries.len() as u32, parts.len() as u32);
-        self.entries[entry] = Entry { bundles: 0, first: TermId::NONE, in_resource, in_group };
-        resource.entries.push(Part { weight: 0.0, other: group, entry });
-        parts.push(Part { weight: 0.0, other: link, entry });
-        entry
-    }
-
-    #[inline]
-    fn remove_entry(&mut self, entry: EntryId, id: GroupId, link: ResourceId) {
-        let place = self.entries[entry].in_resource;
-        let (resource, group) = (&mut self.resources[link], &self.groups[id]);
-        let weight = resource.entries.swap_remove(place as usize).weight;
-        if let Some(moved) = resource.entries.get(place as usize) {
-            self.entries[moved.entry].in_resource = place;
-        }
-        if resource.recent.0 == id {
-            resource.recent.0 = GroupId::NONE;
-        }
-        if resource.group != id {
-            resource.load -= weight * if resource.cold { group.ceiling } else { group.level() };
-        }
-        if resource.entries.iter().all(|part| part.other == resource.group) {
-            (resource.load, resource.top) = (0.0, 0.0);
-        }
-        let cold = resource.cold;
-        self.remove_from_group(entry, id, cold);
-        self.entries.release(entry);
-        self.touch(link);
-    }
-
-    #[inline]
-    fn remove_from_group(&mut self, entry: EntryId, id: GroupId, cold: bool) -> Part<ResourceId> {
-        let place = self.entries[entry].in_group;
-        let parts = self.groups[id].parts(cold);
-        let part = parts.swap_remove(place as usize);
-        if let Some(moved) = parts.get(place as usize) {
-            self.entries[moved.entry].in_group = place;
-        }
-        part
-    }
-
-    pub(super) fn heat(&mut self, link: ResourceId) {
-        self.set_cold(link, false);
-        self.sum_afresh(link);
-    }
-
-    pub(super) fn cool(&mut self, link: ResourceId) {
-        self.set_cold(link, true);
-        let resource = &mut self.resources[link];
-        let at_ceiling = |part: &Part<GroupId>| part.weight * self.groups[part.other].ceiling;
-        resource.load = resource.entries.iter().map(at_ceiling).sum();
-    }
-
-    fn set_cold(&mut self, link: ResourceId, cold: bool) {
-        self.resources[link].cold = cold;
-        for index in 0..self.resources[link].entries.len() {
-            let Part { other: group, entry, .. } = self.resources[link].entries[index];
-            let part = self.remove_from_group(entry, group, !cold);
-            let parts = self.groups[group].parts(cold);
-            self.entries[entry].in_group = parts.len() as u32;
-            parts.push(part);
-        }
+        (self.resources[home].load, self.resources[home].top) = sums;
     }
 }

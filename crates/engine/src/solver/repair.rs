@@ -1,22 +1,25 @@
 //! Restores the invariants, one link at a time and lowest level first.
 //!
-//! Invariant: every link that breaks one is touched or queued.
+//! Invariant: every link that breaks one is a suspect or is queued.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::groups::HEADROOM;
-use super::{GroupId, Part, Place, Resource, ResourceId, Solver, TOLERANCE};
+use super::{BundleId, GroupId, NO_GROUP, Resource, ResourceId, Solver, TOLERANCE};
+use crate::heap::{greater, lesser};
 use crate::table::Id;
 
-/// Repairs between two fresh sums of a link's load.
-const TRUST: u8 = 32;
-/// Only a group with more hot links than this gains from cooling some.
-const LARGE_GROUP: usize = 32;
-/// A link cools below this use, which leaves it under capacity with every group at its ceiling.
-const COOL_USE: f64 = 0.59;
+/// A load of this many capacities leaves too much rounding behind when it is taken off.
+const EXCESSIVE_USE: f64 = 16.0;
 
-type Repairs = BinaryHeap<Reverse<u64>>;
+/// A bundle of another group, on the link under repair.
+#[derive(Clone, Copy)]
+pub(super) struct Rival {
+    level: f64,
+    coefficient: f64,
+    bundle: BundleId,
+    group: GroupId,
+}
 
 /// Keys only order the work, so the top bits of a level will do. No key is 0.
 #[inline]
@@ -25,50 +28,31 @@ fn key_of(level: f64) -> u32 {
 }
 
 impl Resource {
-    /// The level that all its flows could have, and so the least that it imposes on any.
     #[inline]
-    pub(super) fn floor(&self) -> f64 {
-        self.capacity / self.total
-    }
-
-    /// The level at which its own group fills what the others leave.
-    #[inline]
-    fn filling_level(&self) -> f64 {
-        self.floor().max((self.capacity - self.load) / self.own)
+    fn is_overloaded(&self, level: f64) -> bool {
+        self.load + self.own * level > self.capacity * (1.0 + TOLERANCE)
     }
 
     #[inline]
-    fn is_overloaded(&self) -> bool {
-        self.load + self.own * self.level > self.capacity * (1.0 + TOLERANCE)
-    }
-
-    #[inline]
-    fn may_cool(&self) -> bool {
-        self.load < COOL_USE * self.capacity && self.group == GroupId::NONE
-    }
-
-    #[inline]
-    fn enqueue(&mut self, id: ResourceId, level: f64, repairs: &mut Repairs) {
+    fn enqueue(&mut self, id: ResourceId, level: f64, repairs: &mut BinaryHeap<Reverse<u64>>) {
         let key = key_of(level);
-        if self.queued == 0 || key < self.queued {
+        if key.wrapping_sub(1) < self.queued.wrapping_sub(1) {
             self.queued = key;
             repairs.push(Reverse(u64::from(key) << 32 | id.index() as u64));
         }
     }
 
-    /// Queues a hot link if it breaks an invariant.
+    /// If a hot link breaks an invariant, a lower bound of the levels that its repair affects.
+    /// `level` is that of its group.
     #[inline]
-    fn check(&mut self, id: ResourceId, repairs: &mut Repairs) {
-        if self.group == GroupId::NONE {
-            if self.is_overloaded() {
-                self.enqueue(id, self.floor(), repairs);
-            }
-        } else if self.is_overloaded() {
-            self.enqueue(id, self.filling_level(), repairs);
-        } else if self.load + self.own * self.level < self.capacity * (1.0 - TOLERANCE)
-            || self.top > self.level * (1.0 + TOLERANCE)
-        {
-            self.enqueue(id, self.level, repairs);
+    fn fault(&self, level: f64) -> Option<f64> {
+        if self.group == NO_GROUP {
+            self.is_overloaded(0.0).then(|| self.floor())
+        } else if self.is_overloaded(level) {
+            Some(self.filling_level())
+        } else {
+            let has_room = self.load + self.own * level < self.capacity * (1.0 - TOLERANCE);
+            (has_room || self.top > level * (1.0 + TOLERANCE)).then_some(level)
         }
     }
 }
@@ -76,8 +60,9 @@ impl Resource {
 impl Solver {
     /// Falls back on the plain solver after `patience` repairs: that they end is not proved.
     pub(super) fn repair_all(&mut self, mut patience: usize) {
-        self.check_touched();
-        while let Some(Reverse(item)) = self.repairs.pop() {
+        loop {
+            self.check_suspects();
+            let Some(Reverse(item)) = self.repairs.pop() else { break };
             let id = ResourceId::new(item as u32 as usize);
             if self.resources[id].queued != (item >> 32) as u32 {
                 continue;
@@ -89,191 +74,138 @@ impl Solver {
             patience -= 1;
             self.resources[id].queued = 0;
             self.repair(id);
-            self.check_touched();
         }
-        while let Some(id) = self.noted.pop() {
+        self.cool_links();
+    }
+
+    #[inline]
+    fn check_suspects(&mut self) {
+        while let Some(id) = self.suspects.pop() {
+            if self.resources[id].is_cold && self.resources[id].is_overloaded(0.0) {
+                self.set_cold(id, false);
+            }
             let resource = &mut self.resources[id];
-            resource.noted = false;
-            if resource.may_cool() && !resource.entries.is_empty() {
-                self.cool(id);
+            resource.arm();
+            if let Some(level) = resource.fault(self.levels[resource.group]) {
+                resource.enqueue(id, level, &mut self.repairs);
+                if resource.load > EXCESSIVE_USE * resource.capacity {
+                    resource.trust = 0;
+                }
             }
         }
     }
 
     #[inline]
-    fn check_touched(&mut self) {
-        while let Some(id) = self.touched.pop() {
-            let resource = &mut self.resources[id];
-            resource.touched = false;
-            if resource.cold && resource.load > resource.capacity {
-                self.heat(id);
-            }
-            self.resources[id].check(id, &mut self.repairs);
-        }
-    }
-
     fn repair(&mut self, id: ResourceId) {
-        let Some(mut level) = self.fair_level(id) else { return };
+        if self.resources[id].trust == 0 {
+            self.sum_afresh(id);
+        }
         let resource = &mut self.resources[id];
-        let group = resource.group.get();
-        let lowest = if group.is_some() { level.min(resource.level) } else { level };
+        let (group, before) = (resource.group, self.levels[resource.group]);
+        let Some(bound) = resource.fault(before) else { return };
+        resource.trust -= 1;
+        let mut level = if group == NO_GROUP { bound } else { resource.filling_level() };
+        self.rivals.clear();
+        let mut top = resource.top;
+        if level < top {
+            (level, top) = self.find_rivals(id, level);
+        }
+        let resource = &mut self.resources[id];
+        let lowest = if group == NO_GROUP { level } else { lesser(level, before) };
         if self.repairs.peek().is_some_and(|next| key_of(lowest) > (next.0 >> 32) as u32) {
             return resource.enqueue(id, lowest, &mut self.repairs);
         }
-        let mut rises = false;
-        if let Some(group) = group {
-            if (level - resource.level).abs() <= resource.level * TOLERANCE / 2.0 {
-                level = resource.level;
-            } else {
-                rises = level > resource.level;
-                self.set_level(group, level);
+        resource.suspect(id, &mut self.suspects);
+        if group == NO_GROUP {
+            return self.found_group(id, level, top);
+        }
+        if (level - before).abs() > before * TOLERANCE / 2.0 {
+            self.set_level(group, level);
+            // A group that rises takes nothing yet, as the rise may bring its rivals down.
+            if level > before {
+                return;
             }
         }
-        // A group that rises takes nothing yet, as the rise may bring down the groups above it.
-        // Flows are taken at half the tolerance, so that a repaired link passes its check.
-        let threshold = level * (1.0 + TOLERANCE / 2.0);
-        if !rises && self.resources[id].top > threshold {
-            let group = group.unwrap_or_else(|| self.found_group(id, level, threshold));
-            self.take_bundles(id, group, threshold);
-        }
-        self.resources[id].check(id, &mut self.repairs);
+        self.take_rivals(id, top);
     }
 
-    /// The level that fills a link when no group on it may be higher; none if it needs no group.
-    #[inline]
-    fn fair_level(&mut self, id: ResourceId) -> Option<f64> {
-        let resource = &mut self.resources[id];
-        if resource.group != GroupId::NONE && resource.trust > 0 {
-            let level = resource.filling_level();
-            if level >= resource.top {
-                resource.trust -= 1;
-                return Some(level);
-            }
-        }
-        self.sum_afresh(id);
+    /// Raises a lower bound to the level that fills the link when no flow on it may be higher, and
+    /// lists the rivals above that. Also gives the highest level of the other groups' other flows.
+    fn find_rivals(&mut self, id: ResourceId, mut level: f64) -> (f64, f64) {
         let resource = &self.resources[id];
-        match resource.group.get() {
-            Some(_) => Some(self.fill(resource, resource.filling_level())),
-            None => resource.is_overloaded().then(|| self.fill(resource, resource.floor())),
-        }
-    }
-
-    /// Raises a lower bound of the fair level until the set of groups above it stops shrinking.
-    #[inline]
-    fn fill(&self, resource: &Resource, mut level: f64) -> f64 {
-        while level < resource.top {
-            let (mut spare, mut held) = (resource.capacity, 0.0);
-            let mut lowest_held = f64::INFINITY;
-            for part in &resource.entries {
-                let other = self.groups[part.other].level();
-                if part.other == resource.group {
-                    held += part.weight;
-                } else if other > level {
-                    held += part.weight;
-                    lowest_held = lowest_held.min(other);
-                } else {
-                    spare -= part.weight * other;
-                }
+        let own_level = std::mem::take(&mut self.levels[resource.group]);
+        let (levels, group_of, mut top) = (&*self.levels, &*self.group_of, 0.0);
+        for &user in &self.users.rows[resource.users()] {
+            let (bundle, group) = (user.bundle, group_of[user.bundle]);
+            if levels[group] > level {
+                let coefficient = self.coefficient(user);
+                self.rivals.push(Rival { level: levels[group], coefficient, bundle, group });
+            } else {
+                top = greater(top, levels[group]);
             }
-            level = level.max(spare / held);
-            if level < lowest_held {
+        }
+        self.levels[resource.group] = own_level;
+        let own = if resource.group == NO_GROUP { 0.0 } else { resource.own };
+        let mut highest = top;
+        while !self.rivals.is_empty() {
+            let (mut spare, mut held) = (resource.capacity - resource.load, own);
+            let mut lowest = f64::INFINITY;
+            for rival in &self.rivals {
+                spare += rival.coefficient * rival.level;
+                held += rival.coefficient;
+                (lowest, highest) = (lesser(lowest, rival.level), greater(highest, rival.level));
+            }
+            level = greater(spare / held, level);
+            // Flows are taken at half the tolerance, so that a repaired link passes its check.
+            let threshold = level * (1.0 + TOLERANCE / 2.0);
+            if lowest > threshold {
                 break;
             }
+            self.rivals.retain(|rival| {
+                top = if rival.level > threshold { top } else { greater(top, rival.level) };
+                rival.level > threshold
+            });
         }
-        level
-    }
-
-    /// Replaces the running sums of a hot link.
-    #[inline]
-    pub(super) fn sum_afresh(&mut self, id: ResourceId) {
-        let resource = &mut self.resources[id];
-        let (mut load, mut top, mut total) = (0.0, 0.0_f64, resource.unplaced);
-        for part in &resource.entries {
-            total += part.weight;
-            if part.other != resource.group {
-                let level = self.groups[part.other].level();
-                load += part.weight * level;
-                top = top.max(level);
-            }
-        }
-        (resource.load, resource.top, resource.total, resource.trust) = (load, top, total, TRUST);
+        self.resources[id].top = highest;
+        (level, top)
     }
 
     /// Gives a link a group. Adopting a whole one is much cheaper than moving its bundles.
-    fn found_group(&mut self, id: ResourceId, level: f64, threshold: f64) -> GroupId {
-        let size = |part: &Part<GroupId>| self.entries[part.entry].bundles as usize;
-        let is_whole = |part: &Part<GroupId>| {
-            let group = &self.groups[part.other];
-            group.level() > threshold && group.bundles.len() == size(part)
-        };
-        match self.resources[id].entries.iter().copied().filter(is_whole).max_by_key(size) {
-            Some(part) => {
-                self.rehome(part, id);
-                self.set_level(part.other, level);
-                part.other
+    fn found_group(&mut self, id: ResourceId, level: f64, top: f64) {
+        let (mut adopted, mut size) = (NO_GROUP, 0);
+        for rival in &self.rivals {
+            let group = &mut self.groups[rival.group];
+            group.tally += 1;
+            if group.tally as usize == group.bundles.len() && group.tally > size {
+                (adopted, size) = (rival.group, group.tally);
             }
-            None => self.open(id, level),
         }
+        self.rivals.iter().for_each(|rival| self.groups[rival.group].tally = 0);
+        if self.rivals.is_empty() {
+            // Only the drift of its sums overloads the link.
+            self.resources[id].trust = 0;
+            return;
+        } else if adopted == NO_GROUP {
+            self.resources[id].own = 0.0;
+            self.open(id, level);
+        } else {
+            let mut own = 0.0;
+            self.rivals.retain(|rival| {
+                own += if rival.group == adopted { rival.coefficient } else { 0.0 };
+                rival.group != adopted
+            });
+            self.rehome(adopted, id, own);
+            self.set_level(adopted, level);
+        }
+        self.take_rivals(id, top);
     }
 
-    /// Moves into a link's group the bundles on it that are above `threshold`.
-    fn take_bundles(&mut self, id: ResourceId, group: GroupId, threshold: f64) {
-        for part in &self.resources[id].entries {
-            if self.groups[part.other].level() > threshold {
-                let mut next = self.entries[part.entry].first;
-                while let Some(term) = next.get() {
-                    self.movers.push(self.terms[term].bundle);
-                    next = self.terms[term].next;
-                }
-            }
+    #[inline]
+    fn take_rivals(&mut self, id: ResourceId, top: f64) {
+        let group = self.resources[id].group;
+        while let Some(rival) = self.rivals.pop() {
+            self.transfer(rival.bundle, group);
         }
-        while let Some(bundle) = self.movers.pop() {
-            if let Place::Grouped(from) = self.bundles[bundle].place {
-                self.leave(bundle, from);
-                self.join(bundle, group);
-            }
-        }
-        self.sum_afresh(id);
-    }
-
-    fn set_level(&mut self, id: GroupId, level: f64) {
-        self.mark_changed(id);
-        let group = &mut self.groups[id];
-        let change = level - group.level();
-        group.progress.set_rate(level, self.now);
-        let is_large = group.hot.len() > LARGE_GROUP;
-        for part in &group.hot {
-            let resource = &mut self.resources[part.other];
-            if resource.group == id {
-                resource.level = level;
-                continue;
-            }
-            resource.load += part.weight * change;
-            resource.top = resource.top.max(level);
-            if resource.group != GroupId::NONE {
-                resource.check(part.other, &mut self.repairs);
-            } else if resource.is_overloaded() {
-                let fitting = level - (resource.load - resource.capacity) / part.weight;
-                resource.enqueue(part.other, resource.floor().max(fitting), &mut self.repairs);
-            } else if is_large && resource.may_cool() && !resource.noted {
-                resource.noted = true;
-                self.noted.push(part.other);
-            }
-        }
-        if level > group.ceiling || level * HEADROOM * HEADROOM < group.ceiling {
-            self.set_ceiling(id, level * HEADROOM);
-        }
-    }
-
-    fn set_ceiling(&mut self, id: GroupId, ceiling: f64) {
-        let change = ceiling - std::mem::replace(&mut self.groups[id].ceiling, ceiling);
-        for index in 0..self.groups[id].cold.len() {
-            let part = self.groups[id].cold[index];
-            let resource = &mut self.resources[part.other];
-            resource.load += part.weight * change;
-            if resource.load > resource.capacity {
-                self.touch(part.other);
-            }
-        }
+        self.resources[id].top = top;
     }
 }

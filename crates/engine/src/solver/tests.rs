@@ -7,11 +7,19 @@ use proptest::sample::select;
 use super::*;
 use crate::Token;
 use crate::calendar::Instant;
+use crate::table::Id;
 
 #[derive(Clone, Debug)]
 struct Shape {
-    demand: plain::Demand,
+    weights: Vec<(usize, u32)>,
+    unit: f64,
     cap: Option<f64>,
+}
+
+impl Shape {
+    fn demand(&self) -> plain::Demand {
+        self.weights.iter().map(|&(link, weight)| (link, f64::from(weight) * self.unit)).collect()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -33,11 +41,11 @@ fn amount(tied: bool) -> BoxedStrategy<f64> {
 /// With a backbone, one large group crosses many links that are far from full, and cools them.
 fn scenario(links: usize, shapes: usize, backbone: bool) -> impl Strategy<Value = Scenario> {
     any::<bool>().prop_flat_map(move |tied| {
-        let weights = btree_map(1..links, select(vec![1.0, 1.0, 0.05, 1.05]), 1..6);
+        let weights = btree_map(1..links, select(vec![20, 20, 1, 21]), 1..6);
         let cap = prop::option::weighted(0.2, amount(tied));
         let shape = (weights, amount(tied), cap).prop_map(move |(weights, penalty, cap)| {
-            let weights = weights.into_iter().chain(backbone.then_some((0, 0.15)));
-            Shape { demand: weights.map(|(link, weight)| (link, weight / penalty)).collect(), cap }
+            let weights = weights.into_iter().chain(backbone.then_some((0, 3)));
+            Shape { weights: weights.collect(), unit: 0.05 / penalty, cap }
         });
         let rounds = vec(vec((0..shapes, amount(tied)), 0..5), 1..shapes * 2);
         (vec(amount(tied), links), vec(shape, shapes), rounds)
@@ -61,13 +69,17 @@ struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     fn new(scenario: &'a Scenario) -> Self {
-        let mut solver = Solver::default();
+        let mut solver = Solver::new();
         solver.watch_resources();
         scenario.capacities.iter().for_each(|&capacity| _ = solver.add_resource(capacity));
         for shape in &scenario.shapes {
-            let links = shape.demand.iter().map(|&(link, weight)| (ResourceId::new(link), weight));
+            let links = shape.weights.iter().map(|&(link, weight)| (ResourceId::new(link), weight));
             let bundle = solver.add_bundle();
-            solver.define(bundle, &links.collect::<Vec<_>>(), shape.cap);
+            let limits =
+                shape.demand().into_iter().map(|(link, load)| scenario.capacities[link] / load);
+            let alone = limits.chain(shape.cap).fold(f64::INFINITY, f64::min);
+            let pace = Pace { unit: shape.unit, alone };
+            solver.define(bundle, &links.collect::<Vec<_>>(), pace, shape.cap == Some(alone));
         }
         let watched_loads = vec![0.0; solver.resources.len()];
         Self { scenario, solver, flows: Vec::new(), watched_loads }
@@ -77,7 +89,8 @@ impl<'a> Trial<'a> {
         let mut capacities = self.scenario.capacities.clone();
         let mut demands = Vec::new();
         for flow in &self.flows {
-            let Shape { mut demand, cap } = self.scenario.shapes[flow.shape].clone();
+            let shape = &self.scenario.shapes[flow.shape];
+            let (mut demand, cap) = (shape.demand(), shape.cap);
             demand.extend(cap.map(|_| (capacities.len(), 1.0)));
             capacities.extend(cap);
             demands.push(demand);
@@ -90,7 +103,7 @@ impl<'a> Trial<'a> {
         for (flow, &expected) in self.flows.iter().zip(levels) {
             let level = self.solver.level(BundleId::new(flow.shape));
             assert!((level - expected).abs() <= 1e-7 * expected, "{level} is not {expected}");
-            let demand = &self.scenario.shapes[flow.shape].demand;
+            let demand = self.scenario.shapes[flow.shape].demand();
             demand.iter().for_each(|&(link, coefficient)| loads[link] += coefficient * level);
         }
         self.solver.drain_loads(|link, load| self.watched_loads[link.index()] = load);

@@ -47,7 +47,8 @@ fn the_window_caps_each_flow_until_the_link_is_full() {
     // The window allows 80 / (2 × 1) = 40 B/s, and the link 105 / 1.05 = 100 B/s in all.
     for (flows, rate) in [(1, 40.0), (2, 40.0), (4, 25.0)] {
         let platform = triangle("bandwidth='105Bps' latency='1s'", WIDE, "");
-        let mut engine = Engine::new(platform, Config { tcp_gamma: 80.0, ..Config::cm02() }).unwrap();
+        let mut engine =
+            Engine::new(platform, Config { tcp_gamma: 80.0, ..Config::cm02() }).unwrap();
         send(&mut engine, &vec![(A, C, 200); flows]);
         assert_ends(&mut engine, &vec![1.0 + 200.0 / rate; flows]);
     }
@@ -64,7 +65,8 @@ fn a_fat_pipe_gives_its_whole_bandwidth_to_flows_of_any_latency() {
 
 #[test]
 fn a_route_with_no_latency_is_weighted_by_its_bandwidth_alone() {
-    let platform = triangle("bandwidth='100Bps' latency='0s'", "bandwidth='100Bps' latency='1s'", "");
+    let platform =
+        triangle("bandwidth='100Bps' latency='0s'", "bandwidth='100Bps' latency='1s'", "");
     let mut engine = Engine::new(platform, Config { weight_s: 100.0, ..Config::raw() }).unwrap();
     send(&mut engine, &[(A, C, 400), (B, C, 200)]);
     // The penalties are 100/100 and 1 + 2 × 100/100.
@@ -85,7 +87,8 @@ fn events_within_the_precision_happen_together_with_flows_last() {
 
 #[test]
 fn paths_that_were_evicted_are_planned_again() {
-    let cluster = "<cluster id='c' prefix='n' suffix='' radical='0-199' speed='1f' bw='100Bps' lat='1s'/>";
+    let cluster =
+        "<cluster id='c' prefix='n' suffix='' radical='0-199' speed='1f' bw='100Bps' lat='1s'/>";
     let mut engine = Engine::new(platform(cluster), Config::raw()).unwrap();
     for round in 0..300 {
         let shift = |from| (HostId(from), HostId((from + round % 199 + 1) % 200), 100);

@@ -16,7 +16,8 @@ const B: HostId = HostId(1);
 const C: HostId = HostId(2);
 
 fn platform(body: &str) -> Rc<Platform> {
-    let xml = format!("<platform version='4.1'><zone id='z' routing='Full'>{body}</zone></platform>");
+    let xml =
+        format!("<platform version='4.1'><zone id='z' routing='Full'>{body}</zone></platform>");
     Rc::new(Platform::from_xml(&xml, "platform.xml").unwrap())
 }
 

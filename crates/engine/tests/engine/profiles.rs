@@ -65,7 +65,8 @@ fn a_link_that_fails_under_a_message_stops_the_run() {
     for (date, shown) in [("0.5", "500 ms"), ("1.5", "1.5 s")] {
         let mut engine = once("LINK_AVAIL", "main", &format!("{date} 0"));
         send(&mut engine, &[(A, C, 100)]);
-        let cause = format!("link `main` failed at {shown}, and a message from `a` to `c` needs it");
+        let cause =
+            format!("link `main` failed at {shown}, and a message from `a` to `c` needs it");
         assert_fails(&mut engine, &cause);
     }
 }

@@ -24,13 +24,15 @@ fn loads_are_reported_when_they_change() {
             break;
         }
     }
-    let expected = "0 a 100, 1 main 100, 2 extra 50, 2 main 150, 3 main 50, 4 extra 0, 4 main 0, 5 a 0";
+    let expected =
+        "0 a 100, 1 main 100, 2 extra 50, 2 main 150, 3 main 50, 4 extra 0, 4 main 0, 5 a 0";
     assert_eq!(changes.join(", "), expected);
 }
 
 /// Starts four flows, and the next whenever one ends.
 fn history(flows: &[(u32, u32, u64)], is_watched: bool) -> Vec<(f64, Token)> {
-    let cluster = "<cluster id='c' prefix='n' suffix='' radical='0-8' speed='1f' bw='1GBps' lat='1us'
+    let cluster =
+        "<cluster id='c' prefix='n' suffix='' radical='0-8' speed='1f' bw='1GBps' lat='1us'
         loopback_bw='2GBps' loopback_lat='0s' topology='TORUS' topo_parameters='3,3'/>";
     let mut engine = Engine::new(platform(cluster), Config::smpi()).unwrap();
     if is_watched {

@@ -1,0 +1,200 @@
+//! The ledger of a large group: the sum of its coefficients on each link, so that a change of its
+//! level costs one step for each link, however many bundles cross it.
+//!
+//! Most links of a large group are far from full. Such a link turns *cold*: it counts the group at
+//! a ceiling above its level, so that most changes of level can skip it. A cold link has no group
+//! of its own, and turns *hot* again when the ceilings overload it.
+
+use super::resource::Resource;
+use super::{BundleId, GroupId, NO_GROUP, ResourceId, Solver};
+
+/// A group gets a ledger when its level changes and it has more bundles than this.
+const LARGE_GROUP: usize = 6;
+/// A ceiling is set this far above the level.
+const HEADROOM: f64 = 1.2;
+/// A link cools below this use, which leaves it under capacity with every group at its ceiling.
+const COOL_USE: f64 = 0.59;
+/// Only a group with more hot links than this gains from cooling some.
+const MANY_LINKS: usize = 16;
+/// A column is merged, at the latest, when it has doubled and grown by this many entries.
+const SLACK: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    ceiling: f64,
+    /// For hot links, and for cold ones.
+    columns: [Column; 2],
+}
+
+/// A log of changes. Those of one link are merged only when the column is read or grows long.
+#[derive(Default)]
+struct Column {
+    entries: Vec<Entry>,
+    /// How many of the first entries are merged.
+    merged: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    coefficient: f64,
+    resource: ResourceId,
+    /// Decides when an entry is void, which a sum that drifts cannot.
+    bundles: i32,
+}
+
+impl Column {
+    /// Leaves one entry for each link that is crossed. Any `marks` will do.
+    fn merge(&mut self, marks: &mut [u32]) {
+        let (entries, mut kept) = (&mut *self.entries, self.merged);
+        (0..).zip(&entries[..kept]).for_each(|(place, entry)| marks[entry.resource] = place);
+        for index in kept..entries.len() {
+            let (entry, mark) = (entries[index], &mut marks[entries[index].resource]);
+            match entries[..kept].get_mut(*mark as usize) {
+                Some(sum) if sum.resource == entry.resource => {
+                    sum.coefficient += entry.coefficient;
+                    sum.bundles += entry.bundles;
+                }
+                _ => {
+                    (entries[kept], *mark) = (entry, kept as u32);
+                    kept += 1;
+                }
+            }
+        }
+        self.entries.truncate(kept);
+        self.entries.retain(|entry| entry.bundles != 0);
+        self.merged = self.entries.len();
+    }
+
+    #[inline]
+    fn read(&mut self, marks: &mut [u32]) -> &[Entry] {
+        if self.entries.len() > self.merged {
+            self.merge(marks);
+        }
+        &self.entries
+    }
+
+    #[inline]
+    fn trim(&mut self, marks: &mut [u32]) {
+        if self.entries.len() > 2 * self.merged + SLACK {
+            self.merge(marks);
+        }
+    }
+}
+
+impl Ledger {
+    pub fn clear(&mut self) {
+        for column in &mut self.columns {
+            column.entries.clear();
+            column.merged = 0;
+        }
+    }
+
+    /// It may repeat a link, or name one that is no longer crossed.
+    pub fn resources(&self) -> impl Iterator<Item = ResourceId> {
+        self.columns.iter().flat_map(|column| &column.entries).map(|entry| entry.resource)
+    }
+}
+
+impl Resource {
+    #[inline]
+    fn may_cool(&self) -> bool {
+        self.load < COOL_USE * self.capacity && self.group == NO_GROUP
+    }
+}
+
+impl Solver {
+    /// The level at which cold links count a group.
+    #[inline]
+    pub(super) fn ceiling(&self, id: GroupId) -> f64 {
+        if self.groups[id].has_ledger { self.ledgers[id].ceiling } else { self.levels[id] }
+    }
+
+    #[inline]
+    pub(super) fn start_ledger_if_large(&mut self, id: GroupId) {
+        if !self.groups[id].has_ledger && self.groups[id].bundles.len() > LARGE_GROUP {
+            self.start_ledger(id);
+        }
+    }
+
+    fn start_ledger(&mut self, id: GroupId) {
+        self.ledgers[id].ceiling = self.levels[id] * HEADROOM;
+        let bundles = std::mem::take(&mut self.groups[id].bundles);
+        for bundle in bundles.items() {
+            self.file_in_ledger(bundle, id, self.bundles[bundle].scale(), 1);
+        }
+        (self.groups[id].bundles, self.groups[id].has_ledger) = (bundles, true);
+    }
+
+    /// Records that a bundle's scale in a group has changed, and whether it came (1) or left (-1).
+    /// The caller counts the change on all links at the group's level.
+    #[inline]
+    pub(super) fn file(&mut self, id: BundleId, group: GroupId, scale: f64, bundles: i32) {
+        if self.groups[group].has_ledger {
+            self.file_in_ledger(id, group, scale, bundles);
+        }
+    }
+
+    fn file_in_ledger(&mut self, id: BundleId, group: GroupId, scale: f64, bundles: i32) {
+        let (ledger, resources) = (&mut self.ledgers[group], &mut *self.resources);
+        let margins = [0.0, ledger.ceiling - self.levels[group]];
+        for term in &self.terms.rows[self.bundles[id].terms()] {
+            let (resource, coefficient) = (&mut resources[term.resource], term.weight() * scale);
+            if resource.user_count() == 1 && bundles == 1 && resource.may_cool() {
+                resource.is_cold = true;
+            }
+            let column = usize::from(resource.is_cold);
+            let entry = Entry { coefficient, resource: term.resource, bundles };
+            ledger.columns[column].entries.push(entry);
+            resource.burden(term.resource, coefficient * margins[column], 0.0, &mut self.suspects);
+        }
+        ledger.columns.iter_mut().for_each(|column| column.trim(&mut self.marks));
+    }
+
+    /// Passes a change of level, which is already in `levels`, on to the group's links.
+    pub(super) fn burden_by_ledger(&mut self, id: GroupId, change: f64) {
+        let (level, resources) = (self.levels[id], &mut *self.resources);
+        let Ledger { ceiling, columns: [hot, cold] } = &mut self.ledgers[id];
+        let entries = hot.read(&mut self.marks);
+        for entry in entries {
+            let load = entry.coefficient * change;
+            resources[entry.resource].burden(entry.resource, load, level, &mut self.suspects);
+        }
+        if entries.len() > MANY_LINKS {
+            let links = entries.iter().map(|entry| entry.resource);
+            self.cooling.extend(links.filter(|&link| resources[link].may_cool()));
+        }
+        if level > *ceiling || level * HEADROOM * HEADROOM < *ceiling {
+            let change = level * HEADROOM - std::mem::replace(ceiling, level * HEADROOM);
+            for entry in cold.read(&mut self.marks) {
+                let load = entry.coefficient * change;
+                resources[entry.resource].burden(entry.resource, load, 0.0, &mut self.suspects);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn cool_links(&mut self) {
+        while let Some(id) = self.cooling.pop() {
+            if self.resources[id].may_cool() && !self.resources[id].is_cold {
+                self.set_cold(id, true);
+            }
+        }
+    }
+
+    pub(super) fn set_cold(&mut self, id: ResourceId, is_cold: bool) {
+        self.resources[id].is_cold = is_cold;
+        for &user in &self.users.rows[self.resources[id].users()] {
+            let group = self.group_of[user.bundle];
+            if self.groups[group].has_ledger {
+                let coefficient = self.coefficient(user);
+                for (column, bundles) in [(is_cold, 1), (!is_cold, -1)] {
+                    let column = &mut self.ledgers[group].columns[usize::from(column)];
+                    let coefficient = coefficient * f64::from(bundles);
+                    column.entries.push(Entry { coefficient, resource: id, bundles });
+                    column.trim(&mut self.marks);
+                }
+            }
+        }
+        self.sum_afresh(id);
+    }
+}
