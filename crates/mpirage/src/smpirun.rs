@@ -1,7 +1,7 @@
 //! SimGrid's `smpirun`, as a translation of its flags into a job.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use mpirage_base::{Diagnostic, Result};
@@ -87,6 +87,11 @@ fn run_under(wrapper: &str, arguments: &[OsString]) -> Diagnostic {
     Diagnostic::new(format!("cannot start the wrapper `{wrapper}`: {error}"))
 }
 
+/// Older scripts name the replayer that comes with SimGrid.
+fn is_stock_replayer(program: &Path) -> bool {
+    ["smpireplaymain", "smpi_replay"].iter().any(|name| program.ends_with(name))
+}
+
 impl Translation {
     fn take(&mut self, flag: &str, flags: &mut Flags) -> Result<()> {
         let mut imply = |settings: &str| self.implied.push(settings.into());
@@ -152,12 +157,14 @@ impl Translation {
                 .help("`smpirun -help` shows how to call it"));
         }
         match (replay, command) {
-            (Some(trace), []) => mpirage_simulation::replay(job, &trace, ranks),
-            (Some(_), [program, ..]) => Err(Diagnostic::usage(format!(
-                "a replayer of your own, `{}`, is not supported",
-                program.display()
-            ))
-            .help("leave it out: `-replay` needs no program")),
+            (Some(_), [program, ..]) if !is_stock_replayer(program.as_ref()) => {
+                let program = program.display();
+                Err(Diagnostic::usage(format!(
+                    "a replayer of your own, `{program}`, is not supported"
+                ))
+                .help("leave it out: `-replay` needs no program"))
+            }
+            (Some(trace), _) => mpirage_simulation::replay(job, &trace, ranks),
             (None, _) => commands::start(job, ranks.map_or(Ranks::AllSlots, Ranks::Given), command),
         }
     }

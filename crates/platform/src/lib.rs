@@ -31,3 +31,4 @@ pub use platform::{Platform, Setting};
 pub use profile::{Events, Profile, ProfileTarget};
 pub use route::Route;
 pub use source::Source;
+pub use text::read as read_text;

@@ -35,7 +35,7 @@ pub struct Platform {
 impl Platform {
     /// `path` names the text in messages, and profiles are looked up beside it.
     pub fn from_xml(xml: &str, path: impl AsRef<Path>) -> Result<Self> {
-        xml::load(xml, path.as_ref())
+        xml::load(xml, path.as_ref(), None)
     }
 
     #[inline]

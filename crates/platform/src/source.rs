@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mpirage_base::Result;
 
-use crate::{Platform, generate, text};
+use crate::{Platform, generate, text, xml};
 
 /// The XML text of a platform, wherever it came from.
 #[derive(Clone, Debug)]
@@ -15,6 +15,9 @@ pub struct Source {
 }
 
 impl Source {
+    /// What `--platform` calls the default cluster.
+    pub const BUILT_IN: &str = "built-in";
+
     /// What `--platform` takes: a file name, or one line such as `flat:nodes=8`.
     pub fn open(argument: impl AsRef<Path>) -> Result<Self> {
         let path = argument.as_ref();
@@ -40,7 +43,7 @@ impl Source {
 
     /// The default cluster, with at least this many hosts.
     pub fn built_in_hosts(hosts: u32) -> Self {
-        Self { xml: generate::built_in(hosts), path: "built-in".into(), generated: true }
+        Self { xml: generate::built_in(hosts), path: Self::BUILT_IN.into(), generated: true }
     }
 
     pub fn xml(&self) -> &str {
@@ -58,6 +61,11 @@ impl Source {
     }
 
     pub fn load(&self) -> Result<Platform> {
-        Platform::from_xml(&self.xml, &self.path)
+        self.load_searching(None)
+    }
+
+    /// Also looks for profiles in `folder`.
+    pub fn load_searching(&self, folder: Option<&Path>) -> Result<Platform> {
+        xml::load(&self.xml, &self.path, folder)
     }
 }

@@ -8,7 +8,7 @@ use mpirage_base::limits::{PLATFORM_BYTES, PLATFORM_PIPE_BYTES};
 use mpirage_base::{Diagnostic, Location, Result};
 
 /// `kind` names the file in messages, as in "hostfile".
-pub(crate) fn read(path: &Path, kind: &str) -> Result<String> {
+pub fn read(path: &Path, kind: &str) -> Result<String> {
     let failed = |error| Diagnostic::io(path, &format!("read this {kind}"), &error);
     let file = File::open(path).map_err(failed)?;
     let metadata = file.metadata().map_err(failed)?;

@@ -106,6 +106,8 @@ pub struct LiveSettings {
     pub least_burst: Seconds,
     /// `smpi/comp-adjustment-file`.
     pub adjustment_file: Option<PathBuf>,
+    /// `smpi/errors-are-fatal`: if not, communicators start with `MPI_ERRORS_RETURN`.
+    pub errors_are_fatal: bool,
     /// `live/hosting`.
     pub hosting: Hosting,
     /// `contexts/stack-size`. With none, the hosting decides.
@@ -127,6 +129,7 @@ impl Default for LiveSettings {
             host_speed: None,
             least_burst: Seconds(1e-6),
             adjustment_file: None,
+            errors_are_fatal: true,
             hosting: Hosting::Auto,
             stack_size: None,
             poll_limit: Duration::from_secs(3),

@@ -26,13 +26,14 @@ pub enum Ranks {
 
 impl Setup {
     pub fn load(job: &Job) -> Result<Self> {
-        let source = match (&job.platform, &job.order) {
+        let source = match (job.named_platform(), &job.order) {
             (Some(platform), _) => Source::open(platform)?,
             (None, Order::ByName) => Source::built_in_hosts(job.ranks),
             (None, Order::InBlocks(block)) => Source::built_in_hosts(job.ranks.div_ceil(*block)),
             (None, _) => Source::built_in(job.ranks),
         };
-        let mut platform = source.load()?;
+        let search = job.cfg.iter().rfind(|(key, _)| key == "path").map(|(_, path)| path.as_ref());
+        let mut platform = source.load_searching(search)?;
         let settings =
             Settings::resolve(job.library, platform.config(), source.is_generated(), &job.cfg)?;
         platform.set_loopback(settings.loopback.0, settings.loopback.1);
@@ -49,13 +50,14 @@ impl Setup {
     /// Loads a replay. The settings say how to read the trace, and the trace sizes the built-in
     /// cluster, which is therefore loaded twice.
     pub fn load_with_trace(job: &mut Job, path: &Path) -> Result<(Self, Trace)> {
-        let setup = match job.platform {
-            Some(_) => Self::load(job)?,
-            None => Self::load(&Job { order: Order::ByCore, ..job.clone() })?,
+        let is_named = job.named_platform().is_some();
+        let setup = match is_named {
+            true => Self::load(job)?,
+            false => Self::load(&Job { order: Order::ByCore, ..job.clone() })?,
         };
         let trace = Trace::open(path, setup.settings.replay.clone())?;
         job.ranks = trace.ranks();
-        let setup = if job.platform.is_some() { setup } else { Self::load(job)? };
+        let setup = if is_named { setup } else { Self::load(job)? };
         Ok((setup, trace))
     }
 
@@ -117,7 +119,12 @@ impl Job {
     /// The platform and the hostfile.
     pub fn cluster_files(&self) -> impl Iterator<Item = &Path> {
         let hostfile = if let Order::Hostfile(path) = &self.order { Some(path) } else { None };
-        iter::chain(&self.platform, hostfile).map(PathBuf::as_path)
+        iter::chain(self.named_platform(), hostfile.map(PathBuf::as_path))
+    }
+
+    /// `None` for the built-in cluster.
+    fn named_platform(&self) -> Option<&Path> {
+        self.platform.as_deref().filter(|path| *path != Source::BUILT_IN)
     }
 }
 

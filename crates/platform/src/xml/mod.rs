@@ -41,13 +41,15 @@ struct Loader<'a> {
     link_origins: Vec<Element<'a>>,
     /// Left for the second pass.
     deferred: Vec<(Element<'a>, ZoneId)>,
+    /// One more folder that may hold profiles.
+    search: Option<&'a Path>,
     traces: BTreeMap<&'a str, Arc<Pattern>>,
     profile_files: FxHashMap<PathBuf, Arc<Pattern>>,
     profiled: FxHashMap<ProfileTarget, u64>,
     serials: Serials,
 }
 
-pub(crate) fn load(text: &str, path: &Path) -> Result<Platform> {
+pub(crate) fn load(text: &str, path: &Path, search: Option<&Path>) -> Result<Platform> {
     let file = File::new(text, path);
     guard::check(file.text).map_err(|(offset, error)| error.or_at(file.location(offset)))?;
     let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
@@ -57,7 +59,7 @@ pub(crate) fn load(text: &str, path: &Path) -> Result<Platform> {
     check_version(root)?;
     schema::check(root, "", "platform")?;
     let platform = Platform { path: path.into(), distance_factor: 1.0, ..Platform::default() };
-    Loader { platform, ..Loader::default() }.load(root)
+    Loader { platform, search, ..Loader::default() }.load(root)
 }
 
 fn malformed(error: &roxmltree::Error, file: &File) -> Diagnostic {

@@ -98,7 +98,8 @@ impl<'a> Loader<'a> {
         let beside = self.platform.path.parent().unwrap_or(Path::new(""));
         let setting = self.platform.config.iter().find(|setting| setting.key == "path");
         let listed = setting.map(|setting| Path::new(&setting.value));
-        let folders = [Some(beside), listed, Some(Path::new(""))].into_iter().flatten();
+        let folders =
+            [Some(beside), self.search, listed, Some(Path::new(""))].into_iter().flatten();
         folders.map(|folder| folder.join(name)).find(|path| path.is_file()).ok_or_else(|| {
             Diagnostic::new(format!("cannot find the profile `{}`", excerpt(name)))
                 .help("give its path from the folder of the platform file")

@@ -1,7 +1,7 @@
 //! Paths of fewest links over the declared routes of a Floyd or Dijkstra zone.
 //!
 //! Invariant: loading is linear in the routes. The tree of paths from a source is searched on first
-//! use, and breaks ties as the named algorithm would. A property test holds it against Floyd's.
+//! use, and breaks ties as the named algorithm would. Tests compare it with SimGrid's.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

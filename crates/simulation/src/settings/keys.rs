@@ -1,7 +1,6 @@
 //! The table of every key.
 
 use std::borrow::Cow;
-use std::fs;
 use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 
@@ -99,6 +98,7 @@ static KEYS: &[Key] = &[
     field!("smpi/shared-malloc-blocksize", "the block that shared memory folds onto", live.shared_block = |text| positive_size(text, 1.0)),
     field!("smpi/auto-shared-malloc-thresh", "a malloc of at least this size is shared", live.shared_from = shared_from),
     field!("contexts/stack-size", "the stack of a rank, in KiB or with a unit", live.stack_size = |text| positive_size(text, 1024.0).map(Some)),
+    field!("smpi/errors-are-fatal", "if not, the first error handler is MPI_ERRORS_RETURN", live.errors_are_fatal = boolean),
     field!("live/hosting", "auto, coroutines or processes", live.hosting = hosting),
     field!("live/poll-limit", "real time for which ranks may only poll; 0 for ever", live.poll_limit = real_time),
 
@@ -107,6 +107,7 @@ static KEYS: &[Key] = &[
     field!("replay/undefined-source", "what an undefined source means in a SimGrid trace", replay.undefined_source = |text: &str| text.parse().map(Some)),
 
     field!("smpi/display-timing", "whether to print SimGrid's `Simulated time` line", shows_timing = boolean),
+    key("path", "a folder that holds the platform's profiles", Effect::Sets(|_, _| Ok(()))),
     field!("smpi/map", "whether to print the host of each rank", shows_placement = boolean),
     field!("tracing", "whether to write `tracing/filename`", tracing.is_on = boolean),
     field!("tracing/filename", "by default `simgrid.trace`", tracing.file = |text| absolute(text).map(Some)),
@@ -138,13 +139,12 @@ static KEYS: &[Key] = &[
     key("disk/model", "", Effect::Only(&["default", "S19"])),
     key("host/model", "", Effect::Only(&["default", "compound"])),
     key("maxmin/concurrency-limit", "", Effect::Only(&["-1"])),
-    key("smpi/errors-are-fatal", "", Effect::Only(&["yes", "on", "true", "1"])),
 ];
 
 const IGNORED: &str = "bmf/max-iterations bmf/precision contexts/factory contexts/guard-size \
     contexts/nthreads contexts/parallel-threshold contexts/synchro cpu/maxmin-selective-update \
     debug/clean-atexit debug/fullstack debug/stacktrace debug/verbose-exit exception/cutpath \
-    help-nostop host/solver network/maxmin-selective-update path precision/work-amount \
+    help-nostop host/solver network/maxmin-selective-update precision/work-amount \
     smpi/IB-penalty-factors smpi/buffering smpi/display-allocs smpi/keep-temps smpi/list-leaks \
     smpi/pedantic smpi/privatization smpi/privatize-libs smpi/shared-malloc-hugepage smpi/tmpdir \
     tracing/actor tracing/categorized tracing/smpi tracing/smpi/format/ti-one-file tracing/vm";
@@ -257,9 +257,9 @@ fn set_adjustments(settings: &mut Settings, text: &str) -> Result<()> {
 
 fn add_comment_file(settings: &mut Settings, text: &str) -> Result<()> {
     let path = absolute(text)?;
-    let comment = fs::read(&path).map_err(|error| Diagnostic::io(&path, "read it", &error))?;
+    let comment = mpirage_platform::read_text(&path, "comment")?;
     settings.inputs.push(path);
-    add_comment(settings, &String::from_utf8_lossy(&comment))
+    add_comment(settings, &comment)
 }
 
 fn add_comment(settings: &mut Settings, comment: &str) -> Result<()> {

@@ -90,11 +90,17 @@ impl Settings {
         accepted.map(|key| (key.name.to_string(), key.describe())).collect()
     }
 
-    /// The preset that the network's settings amount to, if any.
+    /// The preset that the network's settings amount to, if any. `nominal` has no factors.
     pub(crate) fn network_name(&self) -> &'static str {
         let network = Config { precision: Config::default().precision, ..self.network.clone() };
         let is_preset = |name: &&str| Config::model(name).as_ref() == Some(&network);
-        Config::MODELS.into_iter().find(is_preset).unwrap_or("custom")
+        let (latency_factor, bandwidth_factor) = {
+            let neutral = Config::cm02();
+            (neutral.latency_factor, neutral.bandwidth_factor)
+        };
+        let is_nominal = network == Config { latency_factor, bandwidth_factor, ..Config::smpi() };
+        let otherwise = if is_nominal { "nominal" } else { "custom" };
+        Config::MODELS.into_iter().find(is_preset).unwrap_or(otherwise)
     }
 
     fn of(library: Library) -> Self {
