@@ -17,7 +17,9 @@ pub const RANK_VARIABLE: &str = "PMI_RANK";
 /// The launcher sees this in a program's file, and the library in what the program has loaded.
 pub fn built_for_open_mpi() -> Diagnostic {
     Diagnostic::new("this program was built for Open MPI, whose binary interface mpirage lacks")
-        .help("build it again with `mpirage cc`, `c++` or `fort`, or with MPICH's compiler wrappers")
+        .help(
+            "build it again with `mpirage cc`, `c++` or `fort`, or with MPICH's compiler wrappers",
+        )
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
