@@ -52,6 +52,11 @@ pub struct Model {
 }
 
 impl Model {
+    /// See [`crate::Outcome::skips`]. SimGrid's polls are dear enough to be made one by one.
+    pub(crate) fn skips_polls(&self) -> bool {
+        self.library != Library::Smpi && !self.polls_grow
+    }
+
     pub fn of(library: Library) -> Self {
         let (detached_below, eager_below, poll_cost) = match library {
             Library::Smpi => (65_536, 0, 1e-4),

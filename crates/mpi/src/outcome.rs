@@ -12,6 +12,9 @@ pub struct Outcome {
     pub failed: bool,
     /// A poll failed only because it was held to [`crate::Expect::Nothing`].
     pub withheld: bool,
+    /// A poll failed, and the program's next so many repeats of it must fail without being made,
+    /// unless it does more than poll and read the clock. The one after them pays for them.
+    pub skips: u32,
     /// Of a blocking receive or exchange, or of a probe.
     pub status: Status,
     /// The requests that a wait or a test found complete.
@@ -25,7 +28,7 @@ pub struct Outcome {
 impl Outcome {
     #[inline]
     pub(crate) fn clear(&mut self) {
-        (self.failed, self.withheld) = (false, false);
+        (self.failed, self.withheld, self.skips) = (false, false, 0);
         self.status = Status::Empty;
         self.completed.clear();
         self.communicator = None;

@@ -6,7 +6,7 @@ use std::pin::pin;
 use mpirage_base::{Result, Seconds, Speed};
 use mpirage_platform::HostId;
 
-use crate::core::Strand;
+use crate::core::{RankState, Strand};
 use crate::deadlock::Stuck;
 use crate::{
     Call, Caller, CommId, Communicator, Completed, Event, Outcome, Site, World, WorldRank,
@@ -79,7 +79,7 @@ impl Rank {
             .await?;
         }
         if call.is_poll() || call.refreshes_window() {
-            self.count_poll(outcome.failed || !call.is_poll());
+            self.count_poll(call, outcome);
         }
         if observed {
             let caller =
@@ -93,7 +93,10 @@ impl Rank {
     #[inline]
     fn begin(&self, call: &Call) -> bool {
         let state = &mut *self.0.state();
-        let polling = &mut state.ranks[self.id().index()].polling;
+        let RankState { polling, extras, .. } = &mut state.ranks[self.id().index()];
+        if let Some(extras) = extras {
+            extras.polls.lull.begin(call);
+        }
         let looks = call.is_poll() || call.refreshes_window();
         if !(looks || *polling && matches!(call, Call::Compute { .. })) {
             *polling = false;
@@ -109,8 +112,15 @@ impl Rank {
         communicator
     }
 
-    fn count_poll(&self, failed: bool) {
+    fn count_poll(&self, call: &Call, outcome: &mut Outcome) {
         let state = &mut *self.0.state();
+        let lull = &mut state.extras(self.id()).polls.lull;
+        if outcome.failed && self.0.model().skips_polls() {
+            outcome.skips = lull.fail(call);
+        } else {
+            lull.end();
+        }
+        let failed = outcome.failed || !call.is_poll();
         state.ranks[self.id().index()].polling = failed;
         if !failed {
             return state.stall.note_progress();

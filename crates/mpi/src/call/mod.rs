@@ -32,6 +32,8 @@ mod point_to_point;
 mod request;
 mod window;
 
+use std::hash::BuildHasher;
+
 pub use collective::*;
 pub use construct::*;
 pub use data::*;
@@ -39,6 +41,7 @@ pub use file::*;
 use mpirage_base::{Flops, Seconds};
 pub use point_to_point::*;
 pub use request::*;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 pub use window::*;
 
@@ -79,6 +82,10 @@ pub enum Call {
     Housekeep(Housekeeping, CommId),
     Synchronise(Box<WindowSync>),
 }
+
+/// Equal for the repeats of one poll.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PollKey(u64);
 
 /// What a call can wait for, leave to a request, or set up for `MPI_Start`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -168,6 +175,23 @@ impl Call {
     /// Whether the program may be polling its window's memory, with a success that only it knows of.
     pub fn refreshes_window(&self) -> bool {
         matches!(self, Self::Synchronise(sync) if sync.function == SyncFunction::Sync)
+    }
+
+    /// Whether it is a poll or a reading of the clock, of which waiting loops are made.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.is_poll() || matches!(self, Self::ReadClock { .. })
+    }
+
+    /// What a poll looks for, without what a replay expects of it.
+    pub fn poll_key(&self) -> PollKey {
+        PollKey(match self {
+            Self::Complete(call) => FxBuildHasher.hash_one((call.function, &call.requests)),
+            Self::Probe(Probe { wanted, .. }) => {
+                FxBuildHasher.hash_one((wanted.comm, wanted.from, wanted.tag))
+            }
+            _ => FxBuildHasher.hash_one(self.comm()),
+        })
     }
 
     /// Whether the call only looks, and may return without success.

@@ -1,6 +1,7 @@
 //! The state of a run, and the few operations that every call is built from.
 
 mod gate;
+mod lull;
 mod matching;
 mod membership;
 mod scheduler;
@@ -10,6 +11,7 @@ mod strand;
 mod transfer;
 
 pub(crate) use gate::*;
+pub(crate) use lull::*;
 pub(crate) use matching::*;
 pub(crate) use membership::*;
 pub(crate) use scheduler::*;

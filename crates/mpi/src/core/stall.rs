@@ -1,5 +1,7 @@
 //! Tells a run that makes progress from one in which ranks only poll.
 
+use super::Lull;
+
 /// An epoch ends whenever something happens that could change the answer of a poll.
 #[derive(Default)]
 pub(crate) struct Stall {
@@ -32,6 +34,7 @@ pub(crate) struct Polls {
     pub tests: u64,
     pub any_tests: u64,
     pub probes: u64,
+    pub lull: Lull,
     /// Failed polls in `epoch`, made while the engine held nothing but polls.
     pub in_vain: u64,
     pub epoch: u64,

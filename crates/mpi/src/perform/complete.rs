@@ -197,10 +197,11 @@ impl Strand {
     }
 
     pub(super) fn poll_cost(&self, base: Seconds, failures: fn(&mut Polls) -> &mut u64) -> Seconds {
-        if !self.model().polls_grow {
-            return base;
-        }
-        base * (*failures(&mut self.state().extras(self.rank).polls) + 1) as f64
+        let state = &mut *self.state();
+        let polls = &mut state.extras(self.rank).polls;
+        let extra =
+            if self.model().polls_grow { *failures(polls) } else { polls.lull.skipped.into() };
+        base * (extra + 1) as f64
     }
 
     pub(super) fn count_failure(&self, failures: fn(&mut Polls) -> &mut u64, failed: bool) {

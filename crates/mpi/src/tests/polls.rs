@@ -1,5 +1,10 @@
 //! What tests and probes cost.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
+use mpirage_platform::HostId;
+
 use super::support::*;
 use crate::Completion::*;
 use crate::*;
@@ -39,6 +44,56 @@ fn one_rank_s_failed_probes_do_not_slow_another_s() {
     // The 14th poll is the first to end after 10 ms.
     for log in &run(smpi(), (0..16).map(calls))[1..] {
         assert_close(log[0].0, f64::from(14 * 15 / 2) * 1e-4);
+    }
+}
+
+/// Rank 0 tests each of `requests` in turn as a program would, for at most `rounds`. Only the last
+/// gets a message, after a second. Gives when it stops, and how many polls were simulated.
+fn spin(requests: u32, rounds: u64) -> (f64, u32) {
+    let world = world(cluster(2), mpich(), vec![HostId(0), HostId(1)]);
+    let result = Rc::new(Cell::new((0.0, 0)));
+    world.spawn(|rank| {
+        let result = Rc::clone(&result);
+        async move {
+            let outcome = &mut Outcome::default();
+            let post =
+                |tag| immediate(tag, receive_as(ReceiveMode::Standard, wanted(Some(1), Some(tag))));
+            let calls = match rank.id().0 {
+                0 => (0..requests).map(post).collect(),
+                _ => vec![sleep(1.0), send_as(SendMode::Standard, 0, requests - 1, 0)],
+            };
+            for call in calls {
+                rank.perform(&call, Site::UNKNOWN, outcome).await?;
+            }
+            let (mut round, mut simulated) = (0, 0);
+            while rank.id().0 == 0 && round < rounds && outcome.completed.is_empty() {
+                for request in 0..requests {
+                    rank.perform(&complete(Test, &[request]), Site::UNKNOWN, outcome).await?;
+                    simulated += 1;
+                }
+                round += 1 + u64::from(outcome.skips);
+                result.set((rank.now().0, simulated));
+            }
+            Ok(())
+        }
+    });
+    world.run(&mut |_| {}).unwrap();
+    result.get()
+}
+
+#[test]
+fn a_long_wait_takes_few_polls_and_ends_on_time() {
+    for requests in [1, 26] {
+        let (end, simulated) = spin(requests, u64::MAX);
+        assert!((1.0..1.004).contains(&end) && simulated < 5000 * requests, "{end}, {simulated}");
+    }
+}
+
+#[test]
+fn a_loop_that_gives_up_pays_for_the_polls_that_were_skipped() {
+    for (requests, rounds) in [(1, 1_000_000), (3, 700_000)] {
+        let share = spin(requests, rounds).0 / (f64::from(requests) * rounds as f64 * 1e-7);
+        assert!((0.996..=1.0 + 1e-9).contains(&share), "{share}");
     }
 }
 

@@ -80,6 +80,22 @@ impl Clock {
         self.serial_at_last_reading.take();
     }
 
+    /// Drops what is owed, as a skipped poll does, unless it holds a burst that counts.
+    #[inline]
+    pub fn waive(&self) -> bool {
+        let idle = !self.counts(self.serial.get()) && !self.counts(self.parallel.get().0);
+        if idle {
+            self.readings.take();
+            self.forgive();
+        }
+        idle
+    }
+
+    #[inline]
+    fn counts(&self, cpu: Seconds) -> bool {
+        cpu.0 > 0.0 && cpu >= self.rules().least_burst
+    }
+
     /// Turns what is owed into commands.
     #[inline]
     pub fn settle(&self, commands: &mut Vec<Command>, site: Site) {
@@ -92,7 +108,7 @@ impl Clock {
         let times = self.readings.take();
         let bursts = [(self.serial.get(), 1), self.parallel.get()];
         self.forgive();
-        let counts = |&(cpu, _): &(Seconds, u32)| cpu.0 > 0.0 && cpu >= self.rules().least_burst;
+        let counts = |&(cpu, _): &(Seconds, u32)| self.counts(cpu);
         let compute = |(cpu, threads)| Call::Compute { flops: self.flops(cpu), threads };
         let reading = (times > 0).then_some(Call::ReadClock { times });
         reading.into_iter().chain(bursts.into_iter().filter(counts).map(compute))

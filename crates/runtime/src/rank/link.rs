@@ -7,7 +7,7 @@ use std::cell::RefMut;
 use std::mem;
 
 use mpirage_live::{Answer, Command, Payload, Reply, Stop, remote};
-use mpirage_mpi::{Call, Ticket};
+use mpirage_mpi::{Call, PollKey, Ticket};
 
 use super::Rank;
 use crate::{hosting, window};
@@ -30,14 +30,23 @@ impl Rank {
     /// Makes a call, and returns when it has ended. Drop the reply before the next call.
     #[inline]
     pub fn perform(&self, call: Call) -> RefMut<'_, Reply> {
-        let polls = call.is_poll();
+        let poll = call.is_poll().then(|| call.poll_key());
+        if poll.is_some_and(|poll| self.skips(poll)) {
+            let mut reply = self.reply();
+            reply.outcome.failed = true;
+            return reply;
+        }
         self.queue(Command::Perform(call, self.site.get()));
         self.hand_over();
         let reply = self.reply();
-        if polls && reply.outcome.failed {
-            self.polls.count_failure();
-        }
+        poll.inspect(|&poll| self.polls.conclude(poll, &reply.outcome));
         reply
+    }
+
+    #[inline]
+    fn skips(&self, poll: PollKey) -> bool {
+        self.polls.note(&self.exchange.borrow().batch.commands);
+        self.polls.take_skip(poll) && self.clock.waive()
     }
 
     /// The ticket for the very next call to send `data` under.
@@ -91,6 +100,7 @@ impl Rank {
     pub fn hand_over(&self) {
         self.queued_bytes.set(0);
         let mut exchange = self.exchange.borrow_mut();
+        self.polls.note(&exchange.batch.commands);
         loop {
             exchange.reply.payloads.clear();
             exchange.reply.answers.clear();
