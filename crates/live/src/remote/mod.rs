@@ -25,7 +25,7 @@ pub enum Order {
     Collect(WindowId),
     /// Gives [`Report::Notice`].
     ReadNotice(ContextId),
-    /// Leaves word for the other ranks of a new window or file. A rank that found none, and posts
+    /// Leaves word for the other ranks of a window or file. A rank that found none, and posts
     /// before it next hands over, is the only one to post.
     PostNotice(ContextId, Payload),
     /// Changes the counter of a file. Gives [`Report::Counter`], as it was before.

@@ -63,7 +63,8 @@ pub fn reduce_local(
     datatype: DatatypeHandle,
     operator: OpHandle,
 ) -> Result {
-    let (left, right) = (rank.buffer(input, count, datatype)?, rank.buffer(inout, count, datatype)?);
+    let (left, right) =
+        (rank.buffer(input, count, datatype)?, rank.buffer(inout, count, datatype)?);
     let operator = rank.reducer(operator, left.datatype())?;
     ensure!(left.size() == 0 || input != inout, MPI_ERR_BUFFER, "the two buffers are the same");
     let mut result = right.pack();

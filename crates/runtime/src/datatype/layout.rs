@@ -74,9 +74,16 @@ pub struct Layout {
 enum Shape {
     Empty,
     Element(Predefined),
-    Loop { count: usize, stride: i64, body: Arc<Layout> },
+    Loop {
+        count: usize,
+        stride: i64,
+        body: Arc<Layout>,
+    },
     /// Copies of one body at any displacements.
-    Scatter { displacements: Arc<[i64]>, body: Arc<Layout> },
+    Scatter {
+        displacements: Arc<[i64]>,
+        body: Arc<Layout>,
+    },
     List(Arc<List>),
 }
 
@@ -190,13 +197,7 @@ impl Layout {
     /// Visits, in packed order, the memory of a `range` of the packed bytes of endless copies of
     /// this layout that lie `stride` apart from `origin` on.
     #[inline]
-    pub fn walk(
-        &self,
-        origin: i64,
-        stride: i64,
-        range: Range<usize>,
-        visit: &mut impl Visitor,
-    ) {
+    pub fn walk(&self, origin: i64, stride: i64, range: Range<usize>, visit: &mut impl Visitor) {
         if range.is_empty() {
             return;
         }
@@ -209,13 +210,7 @@ impl Layout {
         }
     }
 
-    fn walk_copies(
-        &self,
-        origin: i64,
-        stride: i64,
-        range: Range<usize>,
-        visit: &mut impl Visitor,
-    ) {
+    fn walk_copies(&self, origin: i64, stride: i64, range: Range<usize>, visit: &mut impl Visitor) {
         let size = self.size;
         let (mut copy, mut skipped) = (range.start / size, range.start % size);
         let mut left = range.len();

@@ -105,7 +105,9 @@ impl File {
         let range = view.range(position, view.room_for(buffer)?)?;
         let size = range.len();
         view.representation.load(buffer, size, |data| {
-            self.on_disk(|file| sieve::read(file, |visit| view.walk(range, visit), &mut data[..size]))
+            self.on_disk(|file| {
+                sieve::read(file, |visit| view.walk(range, visit), &mut data[..size])
+            })
         })
     }
 
@@ -144,16 +146,18 @@ impl File {
         rank.perform(Call::Housekeep(function, self.comm.id));
     }
 
-    /// A collective call whose `work` one rank does for all.
+    /// A collective call whose `work` one rank does for all. Every rank gets its result.
     pub fn housekeep_once(
         &self,
         rank: &Rank,
         function: Housekeeping,
         work: impl FnOnce() -> Result,
     ) -> Result {
-        let result = if self.arrive(rank, Step::STAY) { work() } else { Ok(()) };
-        self.housekeep(rank, function);
-        result
+        if self.arrive(rank, Step::STAY) {
+            rank.post_notice(&self.comm, &work());
+        }
+        rank.submit(Call::Housekeep(function, self.comm.id));
+        rank.read_notice(&self.comm).unwrap_or(Ok(()))
     }
 }
 

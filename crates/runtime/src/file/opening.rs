@@ -29,7 +29,9 @@ impl Mode {
             MPI_MODE_RDONLY => (Rights::Read, MPI_MODE_CREATE | MPI_MODE_EXCL),
             MPI_MODE_WRONLY => (Rights::Write, 0),
             MPI_MODE_RDWR => (Rights::Both, MPI_MODE_SEQUENTIAL),
-            _ => return Err(error!(MPI_ERR_AMODE, "the mode needs one of RDONLY, WRONLY and RDWR")),
+            _ => {
+                return Err(error!(MPI_ERR_AMODE, "the mode needs one of RDONLY, WRONLY and RDWR"));
+            }
         };
         ensure!(
             !self.has(forbidden),
@@ -77,10 +79,9 @@ impl File {
     }
 
     pub fn close(&self, rank: &Rank) -> Result {
-        let closed = self.housekeep_once(rank, Housekeeping::FileClose, || {
-            rank.order(Order::Forget(self.comm.members.context));
-            if self.mode.has(MPI_MODE_DELETE_ON_CLOSE) { Self::delete(self.path()) } else { Ok(()) }
-        });
+        let deletes = depart(rank, &self.comm) && self.mode.has(MPI_MODE_DELETE_ON_CLOSE);
+        let closed = if deletes { Self::delete(self.path()) } else { Ok(()) };
+        self.housekeep(rank, Housekeeping::FileClose);
         rank.data.files().all.remove(self.header.handle.get().into())?;
         rank.forget(&self.comm).and(closed)
     }
@@ -112,10 +113,17 @@ fn open_together(
     Ok((opened.map_or_else(|| open(Creation::Never), Ok)?, start))
 }
 
-fn abandon(rank: &Rank, comm: &Comm) -> Result {
-    if arrive(rank, comm, Step::STAY) {
+/// Tells whether this rank is the last to leave the file, and so has dropped what they shared.
+fn depart(rank: &Rank, comm: &Comm) -> bool {
+    let last = arrive(rank, comm, Step::STAY);
+    if last {
         rank.order(Order::Forget(comm.members.context));
     }
+    last
+}
+
+fn abandon(rank: &Rank, comm: &Comm) -> Result {
+    depart(rank, comm);
     rank.submit(Call::FreeComm(comm.id));
     rank.forget(comm)
 }

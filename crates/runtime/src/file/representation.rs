@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::conversion::Conversion;
-use crate::abi::{MPI_ERR_ARG, MPI_ERR_DUP_DATAREP, MPI_ERR_UNSUPPORTED_DATAREP, MPI_MAX_DATAREP_STRING};
+use crate::abi::{
+    MPI_ERR_ARG, MPI_ERR_DUP_DATAREP, MPI_ERR_UNSUPPORTED_DATAREP, MPI_MAX_DATAREP_STRING,
+};
 use crate::datatype::{Buffer, Datatype, TypeMap, external32};
 use crate::rank::{Result, ensure, error};
 
@@ -82,7 +84,12 @@ impl Representation {
     }
 
     /// Has `write` take the items as the `size` bytes that they are in a file.
-    pub fn store(&self, items: &Buffer, size: usize, write: impl FnOnce(&[u8]) -> Result) -> Result {
+    pub fn store(
+        &self,
+        items: &Buffer,
+        size: usize,
+        write: impl FnOnce(&[u8]) -> Result,
+    ) -> Result {
         match self {
             Self::External32 => write(&items.read(|it| external32::encode(items.datatype(), it))),
             Self::Registered(registered) => write(&registered.1.encode(items, size)?),

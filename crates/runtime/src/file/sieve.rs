@@ -35,7 +35,12 @@ pub fn read(file: &File, pieces: impl FnOnce(Visit<'_>), data: &mut [u8]) -> io:
     Ok(done)
 }
 
-pub fn write(file: &File, readable: bool, pieces: impl FnOnce(Visit<'_>), mut data: &[u8]) -> io::Result<()> {
+pub fn write(
+    file: &File,
+    readable: bool,
+    pieces: impl FnOnce(Visit<'_>),
+    mut data: &[u8],
+) -> io::Result<()> {
     let mut stretch = Vec::new();
     let mut take = |length| data.split_off(..length).expect("the pieces add up to the data");
     for_each_group(pieces, if readable { WIDEST_GAP } else { 0 }, |group| {

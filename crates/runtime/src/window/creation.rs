@@ -61,7 +61,9 @@ impl Window {
         let windows = rank.data.windows();
         let (mut base, mut storage) = match flavour {
             Flavour::Given(base) => (base.0, Storage::None),
-            Flavour::Allocated => Allocation::new(size as usize).map(|it| (it.start(), Storage::Heap(it)))?,
+            Flavour::Allocated => {
+                Allocation::new(size as usize).map(|it| (it.start(), Storage::Heap(it)))?
+            }
             Flavour::Shared | Flavour::Dynamic => (Pointer::NULL.0, Storage::None),
         };
         let (memory, private) = match flavour {
@@ -72,7 +74,8 @@ impl Window {
         };
         let memory = Rc::new(memory);
         let exposed_as = windows.exposed.insert(memory.clone())?;
-        let part = Part { size, unit, exposed_as: exposed_as.0, private, host: rank.clock.rules().host };
+        let part =
+            Part { size, unit, exposed_as: exposed_as.0, private, host: rank.clock.rules().host };
         let part = postcard::to_stdvec(&part).expect("a part is plain data");
         let (constructor, constant) = flavour.constructor_and_constant();
         let construct = || rank.construct(constructor, parent, Members::Same, Launch::Blocking);

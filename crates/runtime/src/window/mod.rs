@@ -17,12 +17,12 @@ use std::rc::Rc;
 pub use access::{Target, Transfer};
 pub use creation::Flavour;
 use creation::Part;
-use storage::Storage;
 pub use epochs::Epochs;
 pub use memory::Memory;
 use mpirage_live::Blocks;
 use mpirage_live::remote::{Errand, Order, Report, WindowId};
 use mpirage_mpi::{Call, CommRank, Housekeeping};
+use storage::Storage;
 
 use crate::abi::*;
 use crate::datatype::Buffer;

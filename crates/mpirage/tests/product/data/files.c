@@ -166,6 +166,7 @@ static void mistakes_have_their_classes(void) {
   FAILS(MPI_File_write(file, "x", 1, MPI_CHAR, IGNORE), MPI_ERR_READ_ONLY);
   FAILS(MPI_File_read_at(file, -1, &byte, 1, MPI_CHAR, IGNORE), MPI_ERR_ARG);
   FAILS(MPI_File_seek(file, -1, MPI_SEEK_SET), MPI_ERR_ARG);
+  FAILS(MPI_File_seek_shared(file, -100, MPI_SEEK_END), MPI_ERR_ARG);
   FAILS(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "ebcdic", MPI_INFO_NULL),
         MPI_ERR_UNSUPPORTED_DATAREP);
   MPI_File_close(&file);

@@ -270,7 +270,8 @@ pub fn type_match_size(
         _ => return Err(error!(MPI_ERR_ARG, "{class} is not a class of types")),
     };
     let found = types.iter().find(|it| it.map().size() == size as usize);
-    let found = found.ok_or_else(|| error!(MPI_ERR_ARG, "no type of this class has {size} bytes"))?;
+    let found =
+        found.ok_or_else(|| error!(MPI_ERR_ARG, "no type of this class has {size} bytes"))?;
     datatype.set(DatatypeHandle(found.handle()));
     Ok(())
 }

@@ -144,7 +144,11 @@ pub fn type_dup(rank: &Rank, oldtype: DatatypeHandle, newtype: Out<DatatypeHandl
 pub fn type_free(rank: &Rank, datatype: Out<DatatypeHandle>) -> Result {
     let (handle, Datatypes { derived, headers, .. }) = (datatype.get(), rank.data.datatypes());
     if let Some(predefined) = rank.datatype(handle)?.as_predefined() {
-        return Err(error!(MPI_ERR_TYPE, "{} is predefined: it cannot be freed", predefined.name()));
+        return Err(error!(
+            MPI_ERR_TYPE,
+            "{} is predefined: it cannot be freed",
+            predefined.name()
+        ));
     }
     if derived.borrow(handle)?.references > 1 {
         derived.borrow(handle)?.references -= 1;
@@ -161,6 +165,11 @@ pub fn type_set_name(rank: &Rank, datatype: DatatypeHandle, name: Text) -> Resul
     set_name(&rank.type_header(datatype)?.name, name)
 }
 
-pub fn type_get_name(rank: &Rank, datatype: DatatypeHandle, name: OutText, length: Out<c_int>) -> Result {
+pub fn type_get_name(
+    rank: &Rank,
+    datatype: DatatypeHandle,
+    name: OutText,
+    length: Out<c_int>,
+) -> Result {
     get_name(&rank.type_header(datatype)?.name, "", name, length)
 }

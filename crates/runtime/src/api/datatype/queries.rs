@@ -101,7 +101,8 @@ pub fn type_get_contents(
     integers.write(&contents.integers)?;
     addresses.write(&contents.addresses)?;
     large_counts.map_or(Ok(()), |array| array.write(&contents.large_counts))?;
-    for (place, part) in datatypes.cells(contents.datatypes.len())?.iter().zip(&contents.datatypes) {
+    for (place, part) in datatypes.cells(contents.datatypes.len())?.iter().zip(&contents.datatypes)
+    {
         place.set(rank.datatype_handle(part)?);
     }
     Ok(())

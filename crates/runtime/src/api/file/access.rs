@@ -49,7 +49,11 @@ impl<'a> Access<'a> {
         if function.writes() {
             require_writable(&file)?;
         } else {
-            ensure!(!file.mode.has(MPI_MODE_WRONLY), MPI_ERR_ACCESS, "the file has MPI_MODE_WRONLY");
+            ensure!(
+                !file.mode.has(MPI_MODE_WRONLY),
+                MPI_ERR_ACCESS,
+                "the file has MPI_MODE_WRONLY"
+            );
         }
         let size = file.view.borrow().room_for(&buffer)?;
         if let Place::At(position) = place {
@@ -75,7 +79,9 @@ impl<'a> Access<'a> {
             }
         };
         let progress = match position {
-            Some(position) => transfer(file, function.writes(), position, buffer).map(Progress::Done),
+            Some(position) => {
+                transfer(file, function.writes(), position, buffer).map(Progress::Done)
+            }
             None => Ok(Progress::Ordered(buffer.clone())),
         };
         let size = match progress {
@@ -83,7 +89,8 @@ impl<'a> Access<'a> {
             Ok(Progress::Done(moved)) if moved < buffer.size() => moved,
             _ => self.size,
         };
-        let access = FileAccess { function: *function, file: file.comm.id, size: Bytes(size as u64) };
+        let access =
+            FileAccess { function: *function, file: file.comm.id, size: Bytes(size as u64) };
         (Operation::File(access), progress)
     }
 

@@ -244,10 +244,6 @@ pub fn file_seek(rank: &Rank, handle: FileHandle, offset: i64, whence: c_int) ->
 
 pub fn file_seek_shared(rank: &Rank, handle: FileHandle, offset: i64, whence: c_int) -> Result {
     let file = rank.seekable_file(handle)?;
-    // What depends on neither the pointer nor the size is wrong for every rank.
-    if !matches!(whence, MPI_SEEK_CUR | MPI_SEEK_END) {
-        destination(&file, offset, whence, 0)?;
-    }
     file.housekeep_once(rank, Housekeeping::FileSeekShared, || {
         let to = destination(&file, offset, whence, file.step_shared(rank, Step::STAY))?;
         file.step_shared(rank, Step::Set(to));

@@ -85,7 +85,11 @@ impl<'a> Aimed<'a> {
                 let mixed = || error!(MPI_ERR_TYPE, "the target's type mixes predefined types");
                 let element = self.datatype.map().uniform().ok_or_else(mixed)?;
                 let (name, items) = (builtin.name(), element.name());
-                ensure!(builtin.is_defined_for(element), MPI_ERR_OP, "{name} cannot combine {items}");
+                ensure!(
+                    builtin.is_defined_for(element),
+                    MPI_ERR_OP,
+                    "{name} cannot combine {items}"
+                );
                 Ok(Action::Combine { operator: operator.0, element: element.handle() })
             }
         }

@@ -48,7 +48,9 @@ impl<'a> Pending<'a> {
     fn with_group(mut self, group: GroupHandle) -> Result<Self> {
         for member in self.rank.group(group)?.iter() {
             let outside = || error!(MPI_ERR_GROUP, "world rank {member} is not in the window");
-            self.call.peers.push(self.window.comm.members.local.rank_of(member).ok_or_else(outside)?);
+            self.call
+                .peers
+                .push(self.window.comm.members.local.rank_of(member).ok_or_else(outside)?);
         }
         Ok(self)
     }
@@ -116,7 +118,9 @@ pub fn win_lock(
 }
 
 pub fn win_unlock(rank: &Rank, target: c_int, win: WinHandle) -> Result {
-    Pending::new(rank, SyncFunction::Unlock, win)?.with_target(target)?.run_on_target(Epochs::unlock)
+    Pending::new(rank, SyncFunction::Unlock, win)?
+        .with_target(target)?
+        .run_on_target(Epochs::unlock)
 }
 
 pub fn win_lock_all(rank: &Rank, assertion: c_int, win: WinHandle) -> Result {
