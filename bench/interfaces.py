@@ -42,7 +42,7 @@ def common_rows(lab: Lab, chosen: list[Case]) -> tuple[Table, list[Run]]:
         runs = [lab.mpirage(case, option) for case in chosen]
         add_relative(table, f"Writing {label}", runs, plain)
         if label == "Paje":
-            theirs = [lab.simgrid(case, SIMGRID_PAJE) for case in chosen]
+            theirs = [lab.simgrid_writing(case, SIMGRID_PAJE) for case in chosen]
             add_relative(table, "Speed-up over SimGrid, both writing Paje", theirs, runs)
     return table, plain
 

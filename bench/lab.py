@@ -48,8 +48,9 @@ def limit_open_files() -> None:
 
 
 def limit_cpu(seconds: float) -> None:
+    """Leaves a margin, as the kernel enforces the limit by a coarser count than it reports."""
     if math.isfinite(seconds):
-        resource.setrlimit(resource.RLIMIT_CPU, (math.ceil(seconds) + 1,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (math.ceil(1.3 * seconds) + 1,) * 2)
 
 
 def digest(*parts: str) -> str:
@@ -160,6 +161,11 @@ class Lab:
             run = self.measure(words, folder, partial(limit_cpu, patience), patience)
             saved.write_text(json.dumps(asdict(with_printed_time(run))))
         return Run(**json.loads(saved.read_text()))
+
+    def simgrid_writing(self, case: Case, options: str) -> Run:
+        """Tries only the solver that is faster with no output."""
+        is_full = self.simgrid(case) == self.simgrid_with(case, "Full", "", math.inf)
+        return self.simgrid_with(case, "Full" if is_full else "Lazy", options, math.inf)
 
     def simgrid(self, case: Case, options: str = "") -> Run:
         """The cost of the faster solver, with the time of Full, which misses no link."""
