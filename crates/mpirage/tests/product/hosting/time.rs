@@ -1,0 +1,41 @@
+//! Clocks, sleeps, and what threads cost.
+
+use super::{build, compiled};
+use crate::support::{Finished, MPIRAGE, Scratch, assert_close};
+
+fn threaded() -> Scratch {
+    let scratch = Scratch::new();
+    build(&scratch, "mpirage cc", "threads.c", "-fopenmp -o program");
+    scratch
+}
+
+#[test]
+fn every_clock_and_every_sleep_is_simulated() {
+    let (output, time) = compiled("clocks.c").run_everywhere("-n 2 ./program");
+    assert_eq!(output, "ok\n");
+    assert_close(time, 1231.0, 1e-6);
+}
+
+#[test]
+fn threads_spread_their_time_over_the_cores_of_the_host() {
+    let scratch = threaded();
+    // Four threads each work until their own CPU clocks have advanced by 40 ms.
+    for (cores, expected) in [(1, 0.16), (2, 0.08), (16, 0.04)] {
+        let platform = format!("--platform flat:nodes=1,cores={cores}");
+        assert_close(scratch.time("run", &format!("{platform} ./program work 4")), expected, 0.25);
+    }
+}
+
+#[test]
+fn any_thread_may_call_mpi() {
+    assert_eq!(threaded().mpirage("run -n 3 ./program serialized").success().stdout, "ok\n");
+}
+
+#[test]
+fn openmp_defaults_to_the_ranks_share_of_its_host() {
+    let scratch = threaded();
+    let mut command = scratch.command(MPIRAGE);
+    command.args("run -n 2 --platform flat:nodes=1,cores=6 ./program default".split(' '));
+    assert_eq!(Finished::of(command.env_remove("OMP_NUM_THREADS")).stdout, "3\n3\nok\n");
+    assert_eq!(Finished::of(command.env("OMP_NUM_THREADS", "5")).stdout, "5\n5\nok\n");
+}
