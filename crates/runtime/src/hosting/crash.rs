@@ -128,18 +128,18 @@ fn leave_trail(trail: Trail) {
 }
 
 fn follow_callers(trail: &mut Trail) {
-    type Visit = extern "C" fn(*mut c_void, &mut Trail) -> c_int;
+    type Visit = extern "C" fn(*mut c_void, *mut c_void) -> c_int;
     unsafe extern "C" {
-        fn _Unwind_Backtrace(visit: Visit, trail: &mut Trail) -> c_int;
+        fn _Unwind_Backtrace(visit: Visit, trail: *mut c_void) -> c_int;
         fn _Unwind_GetIP(frame: *mut c_void) -> usize;
     }
-    extern "C" fn visit(frame: *mut c_void, trail: &mut Trail) -> c_int {
+    extern "C" fn visit(frame: *mut c_void, trail: *mut c_void) -> c_int {
         const STOP: c_int = 4;
-        // SAFETY: the unwinder passed this frame.
-        let address = unsafe { _Unwind_GetIP(frame) };
+        // SAFETY: the unwinder passed this frame, and the trail that it was given.
+        let (address, trail) = unsafe { (_Unwind_GetIP(frame), &mut *trail.cast::<Trail>()) };
         let is_ours = super::image::Loaded::ours().extent().contains(&address);
         if is_ours || trail.push(sites::site_of(address)) { 0 } else { STOP }
     }
     // SAFETY: `visit` has the signature that the unwinder calls.
-    unsafe { _Unwind_Backtrace(visit, trail) };
+    unsafe { _Unwind_Backtrace(visit, ptr::from_mut(trail).cast()) };
 }

@@ -22,7 +22,6 @@ static HELD_FOR_MPI: AtomicBool = AtomicBool::new(false);
 /// The rank is in the library until this is dropped.
 pub struct Inside {
     context: &'static Context,
-    function: &'static str,
     site: Site,
     bursts: Bursts,
     nested: bool,
@@ -33,8 +32,8 @@ pub struct Inside {
 #[inline]
 pub fn enter(function: &'static str, return_address: Site) -> Inside {
     let mut inside = match Context::running() {
-        Some(context) if Mode::get() == Mode::Coroutines => Inside::new(context, function, None),
-        _ => enter_from_any_thread(function),
+        Some(context) if Mode::get() == Mode::Coroutines => Inside::new(context, None),
+        _ => enter_from_any_thread(),
     };
     inside.site = sites::site_of(return_address.0 as usize);
     if !inside.nested {
@@ -46,25 +45,25 @@ pub fn enter(function: &'static str, return_address: Site) -> Inside {
     inside
 }
 
-fn enter_from_any_thread(function: &'static str) -> Inside {
+fn enter_from_any_thread() -> Inside {
     let lock = (!is_held_here()).then(|| hold(LOCK.lock().unwrap_or_else(PoisonError::into_inner)));
     HELD_FOR_MPI.store(true, Relaxed);
     let context = Context::running().unwrap_or_else(start::at_first_call);
     context::take_lead();
-    Inside::new(context, function, lock)
+    Inside::new(context, lock)
 }
 
 /// Enters for a function of the C library. `None` if the rank is in an MPI call, or has ended.
-pub(super) fn enter_aside(context: &'static Context, function: &'static str) -> Option<Inside> {
+pub(super) fn enter_aside(context: &'static Context) -> Option<Inside> {
     if context.ended.load(Relaxed) || is_ours(context) {
         return None;
     }
     if Mode::get() == Mode::Coroutines {
-        return Some(Inside::new(context, function, None));
+        return Some(Inside::new(context, None));
     }
     loop {
         match LOCK.try_lock() {
-            Ok(lock) => return Some(Inside::new(context, function, Some(hold(lock)))),
+            Ok(lock) => return Some(Inside::new(context, Some(hold(lock)))),
             Err(_) if HELD_FOR_MPI.load(Relaxed) => return None,
             Err(_) => threads::really_sleep(Duration::from_micros(50)),
         }
@@ -90,14 +89,10 @@ fn hold(lock: MutexGuard<'static, ()>) -> MutexGuard<'static, ()> {
 
 impl Inside {
     #[inline]
-    fn new(
-        context: &'static Context,
-        function: &'static str,
-        lock: Option<MutexGuard<'static, ()>>,
-    ) -> Self {
+    fn new(context: &'static Context, lock: Option<MutexGuard<'static, ()>>) -> Self {
         let nested = context.depth.replace(context.depth.get() + 1) > 0;
         let bursts = if nested { Bursts::default() } else { meter::pause() };
-        Self { context, function, site: Site::UNKNOWN, bursts, nested, lock }
+        Self { context, site: Site::UNKNOWN, bursts, nested, lock }
     }
 
     /// What the program computed since it last left the library.
@@ -106,21 +101,10 @@ impl Inside {
         self.bursts.as_slice()
     }
 
-    #[inline]
-    pub fn function(&self) -> &'static str {
-        self.function
-    }
-
     /// Means the same in every process of the run.
     #[inline]
     pub fn site(&self) -> Site {
         self.site
-    }
-
-    /// Whether a callback of another MPI call made this one.
-    #[inline]
-    pub fn is_nested(&self) -> bool {
-        self.nested
     }
 }
 

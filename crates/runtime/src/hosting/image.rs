@@ -119,8 +119,8 @@ impl Executable {
     pub fn inspect() -> Option<Self> {
         let mapping = Box::leak(Box::new(Mapping::read_only(&File::open(EXECUTABLE).ok()?).ok()?));
         // SAFETY: it is never unmapped, and the kernel lets nobody write to a running executable.
-        let bytes = unsafe { std::slice::from_raw_parts(mapping.as_ptr(), mapping.len()) };
-        let (file, loaded) = (ElfFile64::parse(bytes).ok()?, Loaded::executable());
+        let (file, loaded) =
+            (ElfFile64::parse(unsafe { mapping.bytes() }).ok()?, Loaded::executable());
         let symbols = file.dynamic_symbol_table()?;
         let imports = file.dynamic_relocations()?.filter_map(|(address, relocation)| {
             let RelocationTarget::Symbol(index) = relocation.target() else { return None };

@@ -1,13 +1,10 @@
 //! Mapped memory, and the kind that ranks share.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::ptr;
-use std::rc::{Rc, Weak};
 
 use mpirage_base::{Diagnostic, Result};
 use rustix::fs::{MemfdFlags, ftruncate, memfd_create};
@@ -15,8 +12,6 @@ use rustix::mm::{
     Advice, MapFlags, MprotectFlags, ProtFlags, madvise, mmap, mmap_anonymous, mprotect, munmap,
 };
 use serde::{Deserialize, Serialize};
-
-use super::context::{Mode, Turnwise};
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 
@@ -72,6 +67,13 @@ impl Mapping {
         self.start
     }
 
+    /// # Safety
+    /// Nobody writes to the memory while it is borrowed.
+    pub unsafe fn bytes(&self) -> &[u8] {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts(self.start, self.len) }
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
@@ -90,54 +92,37 @@ pub struct SegmentId(pub u64);
 
 /// Zeroed memory that several ranks can map. It has no name in any file system, so it cannot
 /// outlive them.
-pub struct Segment(Rc<Shared>);
-
-struct Shared {
+pub struct Segment {
     mapping: Mapping,
     id: SegmentId,
     _file: Option<OwnedFd>,
 }
 
-/// Coroutines need no file, and share one mapping: a process has too few of either for each.
-static AMONG_COROUTINES: Turnwise<RefCell<BTreeMap<u64, Weak<Shared>>>> =
-    Turnwise(RefCell::new(BTreeMap::new()));
-
 impl Segment {
     pub fn create(len: usize) -> Result<Self> {
-        if Mode::get() == Mode::Coroutines {
-            let mapping = Mapping::private(len).map_err(|error| refusal(len, &error))?;
-            let id = SegmentId(mapping.as_ptr() as u64);
-            let shared = Rc::new(Shared { mapping, id, _file: None });
-            AMONG_COROUTINES.0.borrow_mut().insert(id.0, Rc::downgrade(&shared));
-            return Ok(Self(shared));
-        }
         let create = || {
             let file = memfd_create("mpirage", MemfdFlags::CLOEXEC)?;
             ftruncate(&file, len as u64)?;
             let id = SegmentId(u64::from(std::process::id()) << 32 | file.as_raw_fd() as u64);
             let mapping = Mapping::of_file(&file, len, READ_WRITE, MapFlags::SHARED)?;
-            Ok(Self(Rc::new(Shared { mapping, id, _file: Some(file) })))
+            Ok(Self { mapping, id, _file: Some(file) })
         };
         create().map_err(|error| refusal(len, &error))
     }
 
     pub fn open(id: SegmentId, len: usize) -> Result<Self> {
-        if let Some(shared) = AMONG_COROUTINES.0.borrow().get(&id.0).and_then(Weak::upgrade) {
-            return Ok(Self(shared));
-        }
         let path = format!("/proc/{}/fd/{}", id.0 >> 32, id.0 as u32);
         let file = File::options().read(true).write(true).open(path);
         let mapping = file.and_then(|f| Mapping::of_file(f, len, READ_WRITE, MapFlags::SHARED));
-        let mapping = mapping.map_err(|error| refusal(len, &error))?;
-        Ok(Self(Rc::new(Shared { mapping, id, _file: None })))
+        Ok(Self { mapping: mapping.map_err(|error| refusal(len, &error))?, id, _file: None })
     }
 
     pub fn id(&self) -> SegmentId {
-        self.0.id
+        self.id
     }
 
     pub fn as_ptr(&self) -> *mut u8 {
-        self.0.mapping.as_ptr()
+        self.mapping.as_ptr()
     }
 }
 

@@ -18,6 +18,7 @@ mod interpose;
 mod memory;
 mod meter;
 mod processes;
+mod profilers;
 mod sites;
 mod solo;
 mod start;

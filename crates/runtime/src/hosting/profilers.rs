@@ -8,10 +8,11 @@ use std::fs::{self, File};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use object::read::elf::ElfFile64;
-use object::{NativeEndian, Object, ObjectSymbol, ReadCache};
+use object::{NativeEndian, Object, ObjectSymbol};
 use rustc_hash::FxHashSet;
 
 use super::image::{EXECUTABLE, Loaded};
+use super::memory::Mapping;
 use super::{choice, environment};
 
 const PRELOAD: &str = "LD_PRELOAD";
@@ -23,7 +24,8 @@ pub fn put_first(arguments: *mut *mut c_char) -> Option<()> {
         let (name, path) = (loaded.short_name(), str::from_utf8(loaded.path).ok()?);
         let is_mpich = name.starts_with("libmpich") || ["libmpifort", "libmpicxx"].contains(&name);
         let is_listed = preloaded.contains(name) || path.contains([' ', ':']);
-        (!is_listed && !is_mpich && !choice::is_runtime(name) && wraps_mpi(loaded.path)?).then_some(path)
+        (!is_listed && !is_mpich && !choice::is_runtime(name) && wraps_mpi(loaded.path)?)
+            .then_some(path)
     })?;
     let (earlier, ours) = preloaded.split_at(preloaded.rfind(':').map_or(0, |colon| colon + 1));
     environment::replace(PRELOAD, format!("{PRELOAD}={earlier}{profiler}:{ours}"));
@@ -35,8 +37,9 @@ pub fn put_first(arguments: *mut *mut c_char) -> Option<()> {
 
 /// Whether the library defines some `MPI_X`, and calls `PMPI_X`.
 fn wraps_mpi(path: &[u8]) -> Option<bool> {
-    let file = ReadCache::new(File::open(OsStr::from_bytes(path)).ok()?);
-    let library = ElfFile64::<NativeEndian, _>::parse(&file).ok()?;
+    let file = Mapping::read_only(&File::open(OsStr::from_bytes(path)).ok()?).ok()?;
+    // SAFETY: the loader has mapped the same file, and relies on it not changing too.
+    let library = ElfFile64::<NativeEndian>::parse(unsafe { file.bytes() }).ok()?;
     let names = |undefined| {
         let symbols = library.dynamic_symbols().filter(move |s| s.is_undefined() == undefined);
         symbols.filter_map(|symbol| symbol.name().ok())

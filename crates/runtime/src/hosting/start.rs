@@ -10,12 +10,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use mpirage_base::{Diagnostic, Seconds};
-use mpirage_simulation::JOB_VARIABLE;
+use mpirage_simulation::{JOB_VARIABLE, SEAT_VARIABLE};
 
 use super::context::{Context, Mode};
 use super::image::Executable;
 use super::interpose::{clocks, next, output, streams};
-use super::{board, choice, conductor, crash, environment, gate, meter, processes, solo};
+use super::{
+    board, choice, conductor, crash, environment, gate, meter, processes, profilers, solo,
+};
 
 /// What the other ranks get, after one has failed, to say why: often only rank 0 does.
 const GRACE: Seconds = Seconds(0.01);
@@ -65,14 +67,18 @@ unsafe extern "C" fn __libc_start_main(
 #[used]
 static AT_LOAD: extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) = at_load;
 
-extern "C" fn at_load(_: c_int, _: *mut *mut c_char, variables: *mut *mut c_char) {
+extern "C" fn at_load(_: c_int, arguments: *mut *mut c_char, variables: *mut *mut c_char) {
     // SAFETY: the C library would set it to the same, in its turn.
     unsafe {
         if environment::environ.is_null() {
             environment::environ = variables;
         }
     }
-    if let Some(job) = environment::get(JOB_VARIABLE) {
+    let job = environment::get(JOB_VARIABLE);
+    if job.or(environment::get(SEAT_VARIABLE)).is_some() {
+        profilers::put_first(arguments);
+    }
+    if let Some(job) = job {
         conductor::begin(job).unwrap_or_else(|error| fail(&error));
     }
     MAY_BECOME_A_RANK.store(true, Relaxed);
@@ -134,7 +140,7 @@ extern "C" fn at_exit(status: c_int, _: *mut c_void) {
 
 /// The last thing that a rank does, once its exit handlers have run.
 pub fn finish(context: &'static Context, status: c_int) {
-    if let Some(inside) = gate::enter_aside(context, "exit") {
+    if let Some(inside) = gate::enter_aside(context) {
         if status != 0 && context.last_call.get().0 != "MPI_Finalize" {
             crate::rank::sleep(&inside, GRACE);
         }

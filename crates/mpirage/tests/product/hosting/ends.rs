@@ -1,19 +1,16 @@
 //! Ranks that come to a bad end, and runs that are cut short.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-use super::{build, compiled, source};
-use crate::support::{Finished, HOSTINGS, MPIRAGE, Scratch};
+use super::{build, compiled};
+use crate::support::{Finished, HOSTINGS, MPIRAGE, Scratch, marked_line};
 
-/// `name:line`, of the line that ends with `marker`.
-fn place(name: &str, marker: &str) -> String {
-    let text = fs::read_to_string(source(name)).unwrap();
-    format!("{name}:{}", text.lines().position(|line| line.ends_with(marker)).unwrap() + 1)
+fn place(name: &str, mark: &str) -> String {
+    marked_line(&format!("hosting/{name}"), mark)
 }
 
 fn run(scratch: &Scratch, arguments: &str) -> [Finished; 2] {
@@ -23,7 +20,7 @@ fn run(scratch: &Scratch, arguments: &str) -> [Finished; 2] {
 #[test]
 fn a_crash_or_an_exit_names_its_rank_its_line_and_its_last_call() {
     let scratch = compiled("faults.c");
-    let last_call = place("faults.c", "// last call");
+    let last_call = place("faults.c", "last call");
     for (fault, status, what) in [
         ("null", 139, "crashed with SIGSEGV"),
         ("library", 139, "crashed with SIGSEGV"),
@@ -37,7 +34,7 @@ fn a_crash_or_an_exit_names_its_rank_its_line_and_its_last_call() {
         if fault == "division" && !cfg!(target_arch = "x86_64") {
             continue;
         }
-        let line = place("faults.c", &format!("// {fault}"));
+        let line = place("faults.c", fault);
         for run in run(&scratch, &format!("./program {fault}")) {
             let phrases = [&format!("rank 2 {what}"), &line, "was MPI_Barrier", &last_call];
             let printed = run.fails_with(status, &phrases).stdout;
@@ -50,7 +47,7 @@ fn a_crash_or_an_exit_names_its_rank_its_line_and_its_last_call() {
         }
     }
     for run in run(&scratch, "./program buffer") {
-        run.fails_with(139, &["rank 2 crashed", "MPI_Send", &place("faults.c", "// buffer")]);
+        run.fails_with(139, &["rank 2 crashed", "MPI_Send", &place("faults.c", "buffer")]);
     }
 }
 
@@ -66,11 +63,11 @@ fn a_frame_that_steps_over_the_end_of_its_stack_is_caught() {
 #[test]
 fn cxx_and_fortran_crashes_have_their_lines_too() {
     for run in run(&compiled("state.cpp"), "./program throw") {
-        let line = place("state.cpp", "catches this\");");
+        let line = place("state.cpp", "throw");
         run.fails_with(134, &["nobody catches this", "rank 1 crashed", &line]);
     }
     for run in run(&compiled("units.f90"), "./program crash") {
-        run.fails_with(139, &["rank 1 crashed with SIGSEGV", &place("units.f90", "! crash")]);
+        run.fails_with(139, &["rank 1 crashed with SIGSEGV", &place("units.f90", "crash")]);
     }
 }
 
@@ -86,7 +83,9 @@ fn no_process_outlives_a_run() {
         assert_eq!(output.by_ref().lines().take(6).count(), 6);
         match signal {
             // As a terminal sends it.
-            Some(Signal::INT) => kill_process_group(Pid::from_child(&launcher), Signal::INT).unwrap(),
+            Some(Signal::INT) => {
+                kill_process_group(Pid::from_child(&launcher), Signal::INT).unwrap()
+            }
             Some(signal) => kill_process(Pid::from_child(&launcher), signal).unwrap(),
             None => {}
         }

@@ -56,11 +56,25 @@ fn too_many_processes_are_refused_by_the_name_of_their_cause() {
 #[test]
 fn a_debugger_stops_in_the_rank_that_it_is_asked_to() {
     let scratch = compiled("sizes.c");
+    let steps = "print rank\ncontinue\n";
+    let reach_main = "catch exec\nrun\ntbreak main\ncontinue";
+    scratch.write(
+        "all",
+        format!("{reach_main}\nbreak finish if (int) mpirage_rank == 2\ncontinue\n{steps}"),
+    );
     let mut gdb = scratch.command("gdb");
-    gdb.args(["-batch", "-nx", "-iex", "set debuginfod enabled off"]);
-    for command in ["set breakpoint pending on", "break finish if mpirage_rank == 2", "run", "print rank"] {
-        gdb.args(["-ex", &command.replace("mpirage_rank", "(int) mpirage_rank")]);
+    gdb.args(["-batch", "-nx", "-x", "all", "--args", MPIRAGE, "run", "-n", "4", "./program", "1"]);
+    let coroutines = Finished::of(&mut gdb);
+
+    scratch.write("one", format!("break finish\nrun\n{steps}"));
+    scratch.write(
+        "debug",
+        "[ $PMI_RANK = 2 ] && set -- gdb -batch -nx -x one --args \"$@\"\nexec \"$@\"",
+    );
+    for session in [coroutines, scratch.mpirage("run -n 4 sh debug ./program 1")] {
+        assert!(
+            session.stdout.contains("$1 = 2") && session.stdout.contains("ok\n"),
+            "{session:?}"
+        );
     }
-    let session = Finished::of(gdb.args(["--args", MPIRAGE, "run", "-n", "4", "./program", "1"]));
-    assert!(session.stdout.contains("$1 = 2"), "{session:?}");
 }

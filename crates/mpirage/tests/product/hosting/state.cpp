@@ -34,7 +34,7 @@ int main(int argc, char **) {
   std::ios::sync_with_stdio(false);
   start();
   if (argc > 1 && rank == 1)
-    throw std::runtime_error("nobody catches this");
+    throw std::runtime_error("nobody catches this"); /* throw */
   local.value += rank;
   try {
     try {

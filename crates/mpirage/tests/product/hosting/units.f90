@@ -10,7 +10,7 @@ program units
 
   call MPI_Init(error)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
-  if (command_argument_count() > 0 .and. rank == 1) nowhere = 1 ! crash
+  if (command_argument_count() > 0 .and. rank == 1) nowhere = 1 ! /* crash */
   write (name, '(a, i0)') 'unit.', rank
   open (10, file=name)
   total = total + rank

@@ -1,36 +1,38 @@
 //! A coroutine's life: what the loader and the C library do before `main` and after it.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int};
 use std::{ptr, slice};
 
 use super::Guest;
-use super::machine::ThreadState;
+use super::machine::{ThreadState, call};
 use super::private::own;
 use crate::hosting::context::Turnwise;
 use crate::hosting::environment::environ;
 use crate::hosting::image::{self, Executable};
 use crate::hosting::interpose::streams;
 use crate::hosting::meter;
-use crate::hosting::start::{self, Main, Program};
+use crate::hosting::start::{self, Program};
 
 static LIFE: Turnwise<Cell<Option<&'static Life>>> = Turnwise(Cell::new(None));
 
 pub struct Life {
-    main: Main,
+    main: usize,
     count: usize,
     /// The arguments, each with its NUL.
     arguments: Vec<u8>,
-    constructors: Vec<Main>,
-    destructors: &'static [unsafe extern "C" fn()],
+    constructors: Vec<usize>,
+    destructors: &'static [usize],
     /// What the ranks other than the first read from, and the variables that are to say so.
     no_input: *mut libc::FILE,
     input_variables: Vec<*mut *mut libc::FILE>,
 }
 
-pub enum Handler {
-    Plain(unsafe extern "C" fn(*mut c_void), *mut c_void),
-    WithStatus(unsafe extern "C" fn(c_int, *mut c_void), *mut c_void),
+/// A function to call at the rank's end.
+pub struct Handler {
+    function: usize,
+    argument: usize,
+    takes_status: bool,
 }
 
 impl Life {
@@ -45,7 +47,7 @@ impl Life {
             |&argument: &*mut c_char| unsafe { CStr::from_ptr(argument) }.to_bytes_with_nul();
         let cin = streams::source_of_cin().filter(|_| executable.imports("_ZSt3cin"));
         let life = Box::leak(Box::new(Self {
-            main: program.main,
+            main: program.main as usize,
             count: program.arguments.len(),
             arguments: program.arguments.iter().flat_map(text).copied().collect(),
             constructors: [".preinit_array", ".init_array"]
@@ -61,7 +63,7 @@ impl Life {
     }
 
     pub(super) fn live(&self, guest: &Guest) -> ! {
-        let (count, arguments) = (self.count as c_int, self.copy_arguments());
+        let (count, arguments) = (self.count, self.copy_arguments() as usize);
         // SAFETY: this is how the C library starts a program.
         let status = unsafe {
             if guest.context.rank.0 > 0 {
@@ -69,10 +71,10 @@ impl Life {
             }
             ThreadState::AT_START.restore();
             meter::resume();
-            for constructor in &self.constructors {
-                constructor(count, arguments, environ);
+            for &constructor in &self.constructors {
+                call(count, arguments, environ as usize, constructor);
             }
-            (self.main)(count, arguments, environ)
+            call(count, arguments, environ as usize, self.main)
         };
         exit(status)
     }
@@ -89,13 +91,13 @@ impl Life {
 }
 
 /// The functions that a section lists.
-fn array<T>(executable: &Executable, section: &str) -> &'static [T] {
+fn array(executable: &Executable, section: &str) -> &'static [usize] {
     let place = executable.section(section);
     if place.is_empty() {
         return &[];
     }
     // SAFETY: the loader has relocated the section, which holds only addresses of functions.
-    unsafe { slice::from_raw_parts(place.start as *const T, place.len() / size_of::<T>()) }
+    unsafe { slice::from_raw_parts(place.start as *const usize, place.len() / size_of::<usize>()) }
 }
 
 pub extern "C" fn exit(status: c_int) -> ! {
@@ -107,14 +109,11 @@ pub extern "C" fn exit(status: c_int) -> ! {
     };
     // SAFETY: the program gave these functions, to be called in this way.
     unsafe {
-        while let Some(handler) = next() {
-            match handler {
-                Handler::Plain(function, argument) => function(argument),
-                Handler::WithStatus(function, argument) => function(status, argument),
-            }
+        while let Some(Handler { function, argument, takes_status }) = next() {
+            call(if takes_status { status as usize } else { argument }, argument, 0, function);
         }
         let life = LIFE.0.get().expect("a rank is running");
-        life.destructors.iter().rev().for_each(|destructor| destructor());
+        life.destructors.iter().rev().for_each(|&destructor| _ = call(0, 0, 0, destructor));
     }
     exit_at_once(status)
 }
@@ -124,26 +123,17 @@ pub extern "C" fn exit_at_once(status: c_int) -> ! {
     super::leave(status)
 }
 
-pub extern "C" fn at_exit(
-    function: unsafe extern "C" fn(*mut c_void),
-    argument: *mut c_void,
-) -> c_int {
-    own().handlers.push(Handler::Plain(function, argument));
+pub extern "C" fn at_exit(function: usize, argument: usize) -> c_int {
+    own().handlers.push(Handler { function, argument, takes_status: false });
     0
 }
 
-pub extern "C" fn at_thread_exit(
-    function: unsafe extern "C" fn(*mut c_void),
-    argument: *mut c_void,
-) -> c_int {
-    own().thread_handlers.push(Handler::Plain(function, argument));
+pub extern "C" fn at_thread_exit(function: usize, argument: usize) -> c_int {
+    own().thread_handlers.push(Handler { function, argument, takes_status: false });
     0
 }
 
-pub extern "C" fn on_exit(
-    function: unsafe extern "C" fn(c_int, *mut c_void),
-    argument: *mut c_void,
-) -> c_int {
-    own().handlers.push(Handler::WithStatus(function, argument));
+pub extern "C" fn on_exit(function: usize, argument: usize) -> c_int {
+    own().handlers.push(Handler { function, argument, takes_status: true });
     0
 }

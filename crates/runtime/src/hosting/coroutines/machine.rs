@@ -1,6 +1,6 @@
 //! The state of the processor and of the thread that a coroutine takes with it.
 
-use std::arch::asm;
+use std::arch::{asm, naked_asm};
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::{mem, ptr};
@@ -125,6 +125,32 @@ pub fn end_of_stack() -> usize {
         asm!("mov {}, sp", out(reg) pointer, options(nomem, preserves_flags));
     }
     pointer - BELOW_THE_STACK_POINTER
+}
+
+/// Calls one of the program's functions as if from the start of its stack. So an exception that it
+/// does not catch ends it as in a process, and a debugger shows only its frames.
+#[unsafe(naked)]
+pub unsafe extern "C" fn call(first: usize, second: usize, third: usize, function: usize) -> c_int {
+    #[cfg(target_arch = "x86_64")]
+    naked_asm!(
+        ".cfi_startproc",
+        ".cfi_undefined rip",
+        "push rax",
+        "call rcx",
+        "pop rcx",
+        "ret",
+        ".cfi_endproc"
+    );
+    #[cfg(target_arch = "aarch64")]
+    naked_asm!(
+        ".cfi_startproc",
+        ".cfi_undefined x30",
+        "stp x29, x30, [sp, #-16]!",
+        "blr x3",
+        "ldp x29, x30, [sp], #16",
+        "ret",
+        ".cfi_endproc"
+    );
 }
 
 /// Runs `work`, which may suspend the rank, from inside `printf`. glibc chains clean-up records

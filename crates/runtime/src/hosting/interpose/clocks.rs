@@ -43,7 +43,7 @@ pub fn origin(clock: clockid_t) -> i64 {
 
 /// While one thread is in an MPI call, the others see the clock stand still.
 pub fn date(context: &'static Context) -> Seconds {
-    if let Some(inside) = gate::enter_aside(context, "clock_gettime") {
+    if let Some(inside) = gate::enter_aside(context) {
         context.set_date(crate::rank::read_clock(&inside));
     }
     context.date()

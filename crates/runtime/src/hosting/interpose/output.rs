@@ -43,7 +43,7 @@ pub(super) fn hold(context: &Context, index: usize, data: &[u8]) -> bool {
 }
 
 pub(super) fn release(context: &'static Context, index: usize) {
-    let inside = gate::enter_aside(context, "write");
+    let inside = gate::enter_aside(context);
     inside.iter().for_each(crate::rank::catch_up);
     let held = &mut lines(context).held[index];
     let line_end = held.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
@@ -76,7 +76,7 @@ fn before_input() {
     if let Some(context) =
         calling_rank().filter(|context| is_held(context) && streams::is_interactive())
     {
-        let inside = gate::enter_aside(context, "read");
+        let inside = gate::enter_aside(context);
         inside.iter().for_each(crate::rank::catch_up);
         flush(context);
     }

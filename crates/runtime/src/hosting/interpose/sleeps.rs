@@ -30,7 +30,7 @@ fn sleep_for(nanoseconds: i64) -> bool {
         let end = clocks::date(context) + seconds(nanoseconds);
         threads::really_sleep(real);
         reach(context, end);
-    } else if let Some(inside) = gate::enter_aside(context, "nanosleep") {
+    } else if let Some(inside) = gate::enter_aside(context) {
         crate::rank::sleep(&inside, seconds(nanoseconds.max(0)));
         if threads::are_metered() {
             drop(inside);
@@ -43,7 +43,7 @@ fn sleep_for(nanoseconds: i64) -> bool {
 /// This thread has waited until `date`.
 fn reach(context: &'static Context, date: Seconds) {
     if (context::is_lead_thread() || threads::lead_is_joining())
-        && let Some(inside) = gate::enter_aside(context, "nanosleep")
+        && let Some(inside) = gate::enter_aside(context)
     {
         let left = date - crate::rank::read_clock(&inside);
         if left > Seconds::ZERO {
