@@ -1,6 +1,6 @@
 //! Runs `mpirage` in a scratch folder.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -31,6 +31,11 @@ pub fn extra_inputs() -> Option<PathBuf> {
         eprintln!("MPIRAGE_EXTRA_INPUTS is not set: this test has no inputs");
     }
     folder
+}
+
+/// A Python that has the packages of `scripts/requirements.txt`.
+pub fn python() -> OsString {
+    std::env::var_os("MPIRAGE_PYTHON").expect("scripts/test sets MPIRAGE_PYTHON")
 }
 
 #[track_caller]

@@ -45,7 +45,7 @@ const SETTINGS: [&str; 8] = [
 ];
 
 /// The end of the last rank, by the solver that misses no link.
-fn simgrid_time(scratch: &Scratch, ranks: usize, settings: &[&str]) -> f64 {
+pub fn simgrid_time(scratch: &Scratch, ranks: usize, settings: &[&str]) -> f64 {
     let files = "-platform platform.xml -hostfile hosts.txt -replay trace.txt";
     let mut command = scratch.command("smpirun");
     command.args(["-np", &ranks.to_string()]).args(files.split(' '));

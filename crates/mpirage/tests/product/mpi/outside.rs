@@ -1,8 +1,6 @@
 //! Programs that others built against MPICH: Debian's NetPIPE, and Python with the mpi4py wheel.
 
-use std::env;
-
-use crate::support::{Finished, MPIRAGE, Scratch, assert_close, repository_file};
+use crate::support::{Finished, MPIRAGE, Scratch, assert_close, python, repository_file};
 
 #[test]
 fn netpipe_measures_the_platform() {
@@ -23,11 +21,9 @@ fn netpipe_measures_the_platform() {
 
 #[test]
 fn python_runs_with_mpi4py_and_numpy() {
-    let python = env::var_os("MPIRAGE_PYTHON")
-        .expect("MPIRAGE_PYTHON names a Python that has mpi4py and NumPy; scripts/test sets it");
     let scratch = Scratch::new();
     let mut run = scratch.command(MPIRAGE);
-    run.args(["run", "-n", "4"]).arg(python);
+    run.args(["run", "-n", "4"]).arg(python());
     run.arg(repository_file("crates/mpirage/tests/product/mpi/objects_and_arrays.py"));
     assert_eq!(Finished::of(&mut run).success().stdout, "ok\n");
 }
