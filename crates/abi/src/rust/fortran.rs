@@ -48,7 +48,7 @@ impl EntryPoint<'_> {
             }
             (Kind::Attribute { fortran }, _) => decode_attribute(parameter, fortran),
             // A generalised request's functions may change their state, so they get its address.
-            (Kind::State { .. }, _) if !self.function.has(Kind::Keyval) => {
+            (Kind::State { .. }, _) if self.function.name == "Grequest_start" => {
                 pointer(format!("State({name})"))
             }
             (Kind::State { fortran }, _) => {
