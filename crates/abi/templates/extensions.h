@@ -63,9 +63,12 @@ void smpi_shared_free(void *memory);
 int smpi_shared_known_call(const char *function, const char *key);
 void *smpi_shared_get_call(const char *function, const char *key);
 void *smpi_shared_set_call(const char *function, const char *key, void *result);
+#if !defined __STRICT_ANSI__ || (defined __STDC_VERSION__ && __STDC_VERSION__ >= 199901L) || \
+    (defined __cplusplus && __cplusplus >= 201103L)
 #define SMPI_SHARED_CALL(function, key, ...)                                      \
     (smpi_shared_known_call(#function, key) ? smpi_shared_get_call(#function, key) \
                                             : smpi_shared_set_call(#function, key, function(__VA_ARGS__)))
+#endif
 
 void *smpi_process_get_user_data(void);
 void smpi_process_set_user_data(void *data);

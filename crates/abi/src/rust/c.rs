@@ -1,6 +1,7 @@
 //! The entry points that C calls.
 
 use super::calls::{callback_type, decoded_type};
+use super::exports::Exports;
 use crate::{Direction, Form, Function, Handle, Kind, Parameter, Width, functions};
 
 pub(super) fn integer(width: Width) -> &'static str {
@@ -59,7 +60,8 @@ pub(super) fn returning(kind: Kind, call: &str) -> (&'static str, String) {
     (result, format!("let mut result = {result}::default(); {call}; result"))
 }
 
-fn entry_point(function: &Function, form: Form) -> String {
+/// All that follows the entry point's name.
+fn definition(function: &Function, form: Form) -> String {
     let parameters: String = (function.parameters_in(form))
         .map(|parameter| format!(", {}: {}", parameter.name, decode(parameter, form).0))
         .collect();
@@ -69,15 +71,16 @@ fn entry_point(function: &Function, form: Form) -> String {
         Some(kind) => returning(kind, &call),
         None => ("c_int", call),
     };
-    let name = format!("{}{}", function.name, form.suffix());
-    format!(
-        "extern \"C\" fn c_{name}(caller: Caller{parameters}) -> {result} {{ {body} }}\n\
-         export!(c_{name} as MPI_{name}, PMPI_{name});\n"
-    )
+    format!("(caller: Caller{parameters}) -> {result} {{ {body} }}")
 }
 
 pub fn c_entry_points() -> String {
-    let forms =
-        |function: Function| function.forms().iter().map(move |&form| entry_point(&function, form));
-    functions().flat_map(forms).collect()
+    let mut exports = Exports::default();
+    for function in functions() {
+        for &form in function.forms() {
+            let name = format!("MPI_{}{}", function.name, form.suffix());
+            exports.add(&definition(&function, form), vec![name], 'P');
+        }
+    }
+    exports.finish()
 }

@@ -1,8 +1,11 @@
 //! The entry points that Fortran calls. Arguments arrive by reference, then the error code's place,
 //! then the length of each string.
 
+use std::collections::BTreeMap;
+
 use super::c::{arguments, integer, returning};
 use super::calls::decoded_type;
+use super::exports::Exports;
 use crate::fortran::Binding;
 use crate::{Direction, Form, Function, Handle, Kind, Parameter, Width, functions};
 
@@ -188,27 +191,23 @@ fn decode_attribute(parameter: &Parameter, width: Width) -> (String, String) {
     }
 }
 
-/// Bindings that decode alike share one function.
-fn entry_points(function: &Function) -> String {
-    let mut distinct: Vec<(String, Vec<String>)> = Vec::new();
+/// Each definition with its symbols. Bindings that decode alike share one.
+fn entry_points(function: &Function) -> BTreeMap<String, Vec<String>> {
+    let mut distinct = BTreeMap::<_, Vec<_>>::new();
     for binding in [Binding::Classic, Binding::F08] {
         for &form in function.fortran_forms(binding) {
-            let definition = EntryPoint { function, binding, form }.definition();
             let symbol = function.specific_name(binding, form).to_lowercase() + "_";
-            let symbols = [symbol.clone(), format!("p{symbol}")];
-            match distinct.iter_mut().find(|(known, _)| *known == definition) {
-                Some((_, known)) => known.extend(symbols),
-                None => distinct.push((definition, symbols.into())),
-            }
+            let definition = EntryPoint { function, binding, form }.definition();
+            distinct.entry(definition).or_default().push(symbol);
         }
     }
-    let exported = distinct.into_iter().map(|(definition, symbols)| {
-        let name = format!("f_{}", symbols[0]);
-        format!("extern \"C\" fn {name}{definition}\nexport!({name} as {});\n", symbols.join(", "))
-    });
-    exported.collect()
+    distinct
 }
 
 pub fn fortran_entry_points() -> String {
-    functions().map(|function| entry_points(&function)).collect()
+    let mut exports = Exports::default();
+    for (definition, symbols) in functions().flat_map(|function| entry_points(&function)) {
+        exports.add(&definition, symbols, 'p');
+    }
+    exports.finish()
 }

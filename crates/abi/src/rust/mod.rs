@@ -5,6 +5,7 @@
 
 mod c;
 mod calls;
+mod exports;
 mod fortran;
 
 pub use c::c_entry_points;

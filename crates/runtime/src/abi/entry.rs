@@ -5,8 +5,8 @@ use mpirage_mpi::Site;
 use super::{Entry, MPI_ERR_ARG, MPI_ERR_UNSUPPORTED_OPERATION, NullArgument, Object, c_int};
 use crate::rank::{Error, Rank, Result, enter, error};
 
-/// The address that a call returns to. It arrives in the first floating-point register, which no
-/// MPI function uses, so the program's arguments stay where they are.
+/// The address that a call returns to. It arrives in the first floating-point register, so the
+/// program's arguments stay where they are. Only an extension has such an argument, and only one.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Caller(f64);
@@ -24,9 +24,9 @@ macro_rules! export {
         #[unsafe(naked)]
         extern "C" fn $name() {
             #[cfg(target_arch = "x86_64")]
-            std::arch::naked_asm!("movq xmm0, qword ptr [rsp]", "jmp {}", sym $function);
+            std::arch::naked_asm!("movaps xmm1, xmm0", "movq xmm0, qword ptr [rsp]", "jmp {}", sym $function);
             #[cfg(target_arch = "aarch64")]
-            std::arch::naked_asm!("fmov d0, x30", "b {}", sym $function);
+            std::arch::naked_asm!("fmov d1, d0", "fmov d0, x30", "b {}", sym $function);
         }
     )*};
 }
@@ -65,9 +65,14 @@ pub mod calls {
 
 #[allow(warnings, clippy::all, reason = "generated")]
 mod c {
+    use std::sync::atomic::AtomicUsize;
+
     use super::Caller;
     use super::calls::*;
+    use crate::abi::profilers::{Wrappers, export_unless_wrapped};
     use crate::abi::*;
 
     include!(concat!(env!("OUT_DIR"), "/c.rs"));
 }
+
+pub(super) use c::WRAPPERS as C_WRAPPERS;

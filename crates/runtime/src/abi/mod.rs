@@ -11,6 +11,7 @@ mod counts;
 pub mod entry;
 mod handles;
 mod mpich;
+pub mod profilers;
 mod status;
 mod text;
 mod values;

@@ -1,4 +1,4 @@
-//! What MPICH's library exports besides MPI. Programs and MPICH's own Fortran and C++ libraries
+//! What MPICH's library exports besides the table's functions. Programs and MPICH's own Fortran and C++ libraries
 //! import these, and may not load without them.
 
 use super::entry::calls::*;
@@ -23,6 +23,13 @@ extern "C" fn duplicate(
 }
 
 export!(duplicate as MPIR_Dup_fn);
+
+/// In MPICH these are functions, where the other conversions of handles are macros.
+extern "C" fn convert_file(_: Caller, file: FileHandle) -> usize {
+    file.0.cast_unsigned() as usize
+}
+
+export!(convert_file as MPI_File_c2f, PMPI_File_c2f, MPI_File_f2c, PMPI_File_f2c);
 
 #[unsafe(no_mangle)]
 static MPIR_C_MPI_UNWEIGHTED: Marker<c_int> = Marker(UNWEIGHTED);

@@ -28,8 +28,10 @@ use mpirage_live::Exchange;
 use mpirage_mpi::WorldRank;
 
 use self::context::{Context, Mode};
+pub use self::choice::is_runtime;
 pub use self::gate::{Inside, enter};
-pub use self::memory::{Segment, SegmentId};
+pub use self::image::Loaded;
+pub use self::memory::{Mapping, Segment, SegmentId};
 pub use self::meter::Burst;
 
 /// Where the running rank keeps its state. Only for use between [`enter`] and its guard's end.

@@ -48,7 +48,7 @@ int main() {
     comm.Set_errhandler(MPI::ERRORS_THROW_EXCEPTIONS);
     try {
         comm.Send(&factor, 1, MPI::INT, 3, 0);
-    } catch (const MPI::Exception &error) {
+    } catch (MPI::Exception &error) {
         if (error.Get_error_class() == MPI::ERR_RANK) say("caught a bad rank\n");
     }
     comm.Free();

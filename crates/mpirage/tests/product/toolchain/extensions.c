@@ -111,6 +111,8 @@ static void mix(void) {
 static void by_place(void) {
     int *first = SMPI_SHARED_MALLOC(sizeof(int));
     int *second = SMPI_SHARED_MALLOC(sizeof(int));
+    *first = 10 + rank, *second = 20 + rank;
+    MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 1) *first = 11, *second = 22;
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0) printf("%d %d\n", *first, *second);

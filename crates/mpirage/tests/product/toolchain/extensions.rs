@@ -69,7 +69,7 @@ fn folding_is_the_same_under_both_hostings_and_in_every_form() {
         scratch.run_everywhere(&format!("-n 2 --cfg smpi/shared-malloc:{mode} ./a.out by_place")).0
     };
     assert_eq!(by_place("local"), "11 22\n");
-    assert_ne!(by_place("no"), "11 22\n");
+    assert_eq!(by_place("no"), "10 20\n");
 }
 
 #[test]

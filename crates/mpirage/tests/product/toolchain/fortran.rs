@@ -1,4 +1,4 @@
-//! Fortran's three bindings. The programs check themselves, and pass under MPICH too.
+//! Fortran's three bindings. The programs check themselves.
 
 use crate::support::Scratch;
 
@@ -25,8 +25,11 @@ fn the_module_mpi_f08_works() {
 fn programs_that_mpich_built_run_unchanged() {
     let scratch = Scratch::with_sources(&["classic.F90", "modern.F90"]);
     // With a second underscore, calls go through MPICH's Fortran library and reach us in C.
-    let builds =
-        [(3, CLASSIC[1]), (3, "classic.F90 -DHEADER -fsecond-underscore"), (2, "modern.F90")];
+    let builds = [
+        (3, CLASSIC[1]),
+        (3, "classic.F90 -DHEADER -DTHROUGH_MPICH -fsecond-underscore"),
+        (2, "modern.F90"),
+    ];
     for (ranks, arguments) in builds {
         let script = format!(
             "mpifort.mpich -fallow-argument-mismatch {arguments}; mpirage run -n {ranks} ./a.out"

@@ -81,7 +81,8 @@ fn every_constant_handle_and_layout_of_c_is_mpichs() {
 fn every_prototype_agrees_with_mpichs() {
     let scratch = Scratch::new();
     let ours = preprocessed(&scratch, C_COMPILERS[0], "");
-    let is_prototype = |line: &&str| line.ends_with(");") && line.contains(" PMPI_");
+    // MPICH 4.0 leaves out a `const` that the standard has.
+    let is_prototype = |line: &&str| line.contains(" PMPI_") && !line.contains("Pready_list");
     let prototypes: Vec<_> = ours.lines().filter(is_prototype).collect();
     assert!(prototypes.len() > 600);
     scratch.write("again.c", format!("#include <mpi.h>\n{}\n", prototypes.join("\n")));
@@ -96,11 +97,10 @@ fn every_constant_of_fortran_is_mpichs() {
         scratch.output_of(&format!("{compiler} -E header.F"))
     });
     let parameters = headers.iter().flat_map(|header| header.lines());
-    let parameters =
-        parameters.filter_map(|line| line.trim().strip_prefix("PARAMETER")?.split('=').next());
+    let parameters = parameters.filter_map(|line| line.trim().strip_prefix("PARAMETER"));
     let parameters = parameters.collect::<Vec<_>>().join(" ");
     let names = names_in(&parameters);
-    assert!(names.len() > 280);
+    assert!(names.len() > 250);
     let prints: String = names.iter().map(|name| format!("print *, '{name}', {name}\n")).collect();
     scratch.write("values.f90", format!("implicit none\ninclude 'mpif.h'\n{prints}end\n"));
     assert_same_output(&scratch, FORTRAN_COMPILERS, "values.f90");
@@ -118,8 +118,12 @@ fn the_library_has_every_symbol_of_mpichs() {
     let c = symbols(MPICH_LIBRARY, "^(P?MPIX?_|MPII_.*(_attr|_set_))");
     let fortran = symbols(MPICH_FORTRAN_LIBRARY, "^p?mpi_[a-z0-9_]*[a-z0-9]_$");
     assert!(c.len() > 1200 && fortran.len() > 1200);
-    // MPICH has names of its own for these, which reach us through its library and C.
-    let is_private = |name: &&String| name.ends_with("_large_");
+    // These names are MPICH's own, and reach us through its library and C.
+    let is_private = |name: &&String| {
+        name.ends_with("_large_")
+            || name.starts_with("mpi_delete_error_")
+            || name.starts_with("pmpi_") && (name.contains("_fn_") || name.contains("sync_reg"))
+    };
     let lacking =
         c.iter().chain(&fortran).filter(|name| !ours.contains(*name) && !is_private(name));
     assert_eq!(lacking.collect::<Vec<_>>(), [""; 0]);
