@@ -123,6 +123,11 @@ impl World {
         state.observers.push(observer);
     }
 
+    /// Hands the observers back to their other owners, once the run is over.
+    pub fn forget_observers(&self) {
+        self.0.state.borrow_mut().observers.clear();
+    }
+
     /// Gives every rank its life. Call it once.
     pub fn spawn<F>(&self, mut life: impl FnMut(Rank) -> F)
     where

@@ -53,6 +53,7 @@ pub fn default_ranks(given: Option<u32>, job: &Job) -> Ranks {
 pub fn start(mut job: Job, ranks: Ranks, command: &[OsString]) -> Result<()> {
     let (program, arguments) =
         command.split_first().ok_or_else(|| Diagnostic::usage("no program is given"))?;
+    job.subject = command.join(" ".as_ref()).display().to_string();
     job.inputs.extend(files_named_by(command));
     let job = job.prepare_for_launch(ranks)?;
     let built = toolchain::build_if_source(program)?;

@@ -24,6 +24,8 @@ pub fn built_for_open_mpi() -> Diagnostic {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {
+    /// The trace, or the program with its arguments, as a report names it.
+    pub subject: String,
     pub ranks: u32,
     /// An XML file or a one-line platform; `None` for the built-in cluster.
     pub platform: Option<PathBuf>,
@@ -44,6 +46,7 @@ pub struct Job {
 impl Default for Job {
     fn default() -> Self {
         Self {
+            subject: "This run".into(),
             ranks: 1,
             platform: None,
             changes: Changes::default(),

@@ -7,6 +7,7 @@ mod files;
 mod job;
 mod progress;
 mod recording;
+mod report;
 mod settings;
 mod setup;
 mod simulation;

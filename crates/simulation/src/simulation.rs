@@ -7,6 +7,7 @@ use mpirage_base::{Diagnostic, Location, Result, Seconds};
 use mpirage_mpi::{Progress, World};
 
 use crate::recording::Recording;
+use crate::report::Report;
 use crate::summary::{Circumstances, Summary, counted};
 use crate::{Job, OutputFile, Settings, Setup, Ticker, Voice, check_outputs, say};
 
@@ -15,12 +16,14 @@ pub struct Simulation {
     settings: Settings,
     circumstances: Circumstances,
     recordings: Vec<Recording>,
+    report: Option<Report>,
     summary_file: Option<OutputFile>,
     voice: Voice,
 }
 
 /// Replays a trace, which must have `ranks` ranks if that is given.
 pub fn replay(mut job: Job, path: &Path, ranks: Option<u32>) -> Result<()> {
+    job.subject = path.display().to_string();
     let (setup, trace) = Setup::load_with_trace(&mut job, path)?;
     if let Some(asked) = ranks.filter(|&asked| asked != job.ranks) {
         let held = counted(job.ranks.into(), "rank");
@@ -56,8 +59,10 @@ impl Simulation {
         if settings.shows_placement {
             say(&simgrid_placement_lines(&world));
         }
+        let report = outputs.report.as_deref().map(|name| Report::start(name, &job.subject, &world));
         Ok(Self {
             recordings: Recording::start_all(&outputs, &settings.timelines, &world)?,
+            report: report.transpose()?,
             summary_file: outputs.summary.as_deref().map(OutputFile::create).transpose()?,
             voice: job.voice,
             world,
@@ -99,14 +104,15 @@ impl Simulation {
 
     /// One output that fails does not lose the others, nor hide the run's own error.
     fn close(self, outcome: Result<()>) -> Result<()> {
-        let Self { world, settings, circumstances, recordings, summary_file, voice } = self;
+        let Self { world, settings, circumstances, recordings, report, summary_file, voice } = self;
         let close = |recording: Recording| recording.close(world.now(), outcome.is_ok());
         let mut errors: Vec<_> =
             recordings.into_iter().map(close).filter_map(Result::err).collect();
         match outcome {
             Err(error) => errors.push(error),
             Ok(()) => {
-                let summary = Summary::new(circumstances, &world);
+                let mut summary = Summary::new(circumstances, &world);
+                errors.extend(report.and_then(|report| report.write(&mut summary, &world).err()));
                 errors.extend(summary_file.and_then(|file| summary.write(file).err()));
                 if settings.shows_timing {
                     say(&summary.simgrid_timing_lines());

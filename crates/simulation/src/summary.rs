@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::time::Instant;
 
+use mpirage_analysis::Figures;
 use mpirage_base::{Bytes, Diagnostic, Result, Seconds};
 use mpirage_mpi::{Library, World};
 use mpirage_platform::HostId;
@@ -47,6 +48,8 @@ pub(crate) struct Summary {
     circumstances: Circumstances,
     /// The number of calls, by collective and algorithm.
     algorithms: BTreeMap<&'static str, BTreeMap<&'static str, u64>>,
+    #[serde(flatten)]
+    pub analysis: Option<Figures>,
     version: &'static str,
 }
 
@@ -95,6 +98,7 @@ impl Summary {
             sleep_time: mean(totals.sleep_time),
             circumstances,
             algorithms,
+            analysis: None,
             version: env!("CARGO_PKG_VERSION"),
         }
     }
@@ -130,6 +134,21 @@ impl Summary {
         each.reduce(|all, next| format!("{all}, {next}"))
     }
 
+    fn platform(&self) -> String {
+        let Circumstances { platform, hosts, .. } = &self.circumstances;
+        let (ranks, hosts) = (counted(self.ranks.into(), "rank"), counted(*hosts, "host"));
+        format!("{platform}, {ranks} on {hosts}")
+    }
+
+    fn traffic(&self) -> String {
+        format!("{}, {}", counted(self.messages, "message"), self.bytes)
+    }
+
+    /// What the result rests on, in one line.
+    pub fn setting(&self) -> String {
+        format!("Simulated on {} · {} · {}", self.platform(), self.model(), self.traffic())
+    }
+
     fn model(&self) -> String {
         let Circumstances { mpi, network_model, compute, hosting, .. } = &self.circumstances;
         let compute = if hosting.is_none() && *compute != "off" { "as traced" } else { compute };
@@ -144,21 +163,23 @@ impl Summary {
 
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Circumstances { platform, hosts, oversubscribed_ranks, .. } = &self.circumstances;
-        let (ranks, hosts) = (counted(self.ranks.into(), "rank"), counted(*hosts, "host"));
+        let Circumstances { oversubscribed_ranks, .. } = &self.circumstances;
         let note = |count, noun, rest| (count > 0).then(|| counted(count, noun) + rest);
         let lines = [
-            ("platform", Some(format!("{platform}, {ranks} on {hosts}"))),
+            ("platform", Some(self.platform())),
             ("model", Some(self.model())),
             ("mean rank", Some(self.time_of_a_rank())),
-            ("traffic", Some(format!("{}, {}", counted(self.messages, "message"), self.bytes))),
+            ("traffic", Some(self.traffic())),
             ("algorithms", self.algorithms_used()),
             ("hosting", self.hosting()),
             ("note", note(*oversubscribed_ranks, "rank", " more than their hosts have cores")),
             ("note", note(self.unreceived_messages, "message", " sent but never received")),
         ];
         writeln!(f, "mpirage: simulated time {}", self.simulated_time)?;
-        let mut lines = lines.into_iter().filter_map(|(label, text)| Some((label, text?)));
+        let findings = self.analysis.iter().flat_map(|analysis| &analysis.findings);
+        let findings = findings.map(|finding| (finding.topic, finding.text.clone()));
+        let mut lines =
+            lines.into_iter().filter_map(|(label, text)| Some((label, text?))).chain(findings);
         lines.try_for_each(|(label, text)| writeln!(f, "  {label:<11} {text}"))
     }
 }

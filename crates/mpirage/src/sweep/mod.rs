@@ -8,7 +8,6 @@ mod grid;
 mod local;
 mod page;
 mod plan;
-mod plot;
 mod slurm;
 mod state;
 mod table;

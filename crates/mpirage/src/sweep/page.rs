@@ -1,25 +1,33 @@
 //! The HTML page of a sweep: one file with no script, which works offline.
 
-use html_escape::encode_text as escape;
+use mpirage_analysis::html::{Axis, Series, document, escape, plot};
 
-use super::plot;
 use super::table::{Table, speed_up};
 
-const STYLE: &str = include_str!("page.css");
 /// A longer table is left to the CSV.
 const MOST_ROWS: usize = 5_000;
 
 pub fn render(table: &Table) -> String {
-    let title = format!("Sweep of {}", escape(&table.subject));
     let (findings, rows) = (findings(table), rows(table));
     let plots: String =
-        (0..table.grid.axes.len()).filter_map(|axis| plot::along(table, axis)).collect();
-    format!(
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
-         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <title>{title}</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>\n{STYLE}</style>\n\
-         <h1>{title}</h1>\n{findings}<div class=\"plots\">\n{plots}</div>\n{rows}</html>\n"
-    )
+        (0..table.grid.axes.len()).filter_map(|axis| plot_along(table, axis)).collect();
+    let body = format!("{findings}<div class=\"columns\">\n{plots}</div>\n{rows}");
+    document(&format!("Sweep of {}", table.subject), &body)
+}
+
+/// Each series holds the points that differ only along that axis.
+fn plot_along(table: &Table, index: usize) -> Option<String> {
+    let (grid, varied) = (table.grid, &table.grid.axes[index]);
+    let series = |start| Series {
+        label: grid.label(start, Some(&varied.key)),
+        times: (0..varied.values.len())
+            .map(|step| table.time(start + step * grid.stride(index)))
+            .collect(),
+    };
+    let starts = (0..grid.len()).filter(|&point| grid.step(point, index) == 0);
+    let axis = Axis { key: &varied.key, values: &varied.values, magnitudes: varied.magnitudes() };
+    let title = format!("Simulated time by {}", axis.key);
+    plot(&title, &axis, starts.map(series), grid.len() / axis.values.len())
 }
 
 fn findings(table: &Table) -> String {

@@ -1,10 +1,8 @@
-//! Simulated time against one key: curves if its values are numbers, and bars otherwise.
+//! Times against the values of one key: curves if those are numbers, and bars otherwise.
 
-use html_escape::encode_text as escape;
 use mpirage_base::Seconds;
 
-use super::grid::Axis;
-use super::table::Table;
+use super::escape;
 
 /// One for each series that a plot can hold. They differ for colour-blind readers too.
 const COLOURS: [&str; 8] =
@@ -19,38 +17,37 @@ const LETTER_WIDTH: f64 = 7.5;
 /// Values that span this ratio get a logarithmic scale.
 const LOGARITHMIC_FROM: f64 = 8.0;
 
-/// The points that differ only along the plot's axis.
-struct Series {
-    label: String,
-    colour: &'static str,
-    /// One for each value of the axis.
-    times: Vec<Option<Seconds>>,
+pub struct Axis<'a> {
+    pub key: &'a str,
+    pub values: &'a [String],
+    /// The values as numbers, if they all are.
+    pub magnitudes: Option<Vec<f64>>,
 }
 
-/// `None` if there is nothing to compare.
-pub fn along(table: &Table, index: usize) -> Option<String> {
-    let (grid, axis) = (table.grid, &table.grid.axes[index]);
-    let starts = (0..grid.len()).filter(|&point| grid.step(point, index) == 0);
-    let series_from = |(start, colour)| Series {
-        label: grid.label(start, Some(&axis.key)),
-        colour,
-        times: (0..axis.values.len())
-            .map(|step| table.time(start + step * grid.stride(index)))
-            .collect(),
-    };
-    let series: Vec<_> = starts.zip(COLOURS).map(series_from).collect();
+pub struct Series {
+    /// May be empty if it is the only one.
+    pub label: String,
+    /// One for each value of the axis; `None` where a run failed.
+    pub times: Vec<Option<Seconds>>,
+}
+
+/// Draws the first few of `count` series. `None` if there is nothing to compare.
+pub fn plot(
+    title: &str,
+    axis: &Axis<'_>,
+    series: impl IntoIterator<Item = Series>,
+    count: usize,
+) -> Option<String> {
+    let series: Vec<_> = series.into_iter().take(COLOURS.len()).collect();
     let times = series.iter().flat_map(|series| series.times.iter().flatten().copied());
     let longest =
         times.reduce(Seconds::max).filter(|time| time.0 > 0.0 && axis.values.len() > 1)?;
-    let (drawing, scale) = match axis.magnitudes().and_then(|numbers| positions(&numbers)) {
+    let (drawing, scale) = match axis.magnitudes.as_deref().and_then(positions) {
         Some((xs, scale)) => (curves(axis, &xs, &series, longest), scale),
         None => (bars(axis, &series, longest), ""),
     };
-    let legend = legend(&series, grid.len() / axis.values.len());
-    let key = escape(&axis.key);
-    Some(format!(
-        "<section>\n<h2>Simulated time by {key}{scale}</h2>\n{drawing}{legend}</section>\n"
-    ))
+    let (title, legend) = (escape(title), legend(&series, count));
+    Some(format!("<section class=\"plot\">\n<h2>{title}{scale}</h2>\n{drawing}{legend}</section>\n"))
 }
 
 /// Where each number lies across the plot, and a remark on the scale.
@@ -66,7 +63,7 @@ fn positions(numbers: &[f64]) -> Option<(Vec<f64>, &'static str)> {
     Some((numbers.iter().map(|&number| LEFT + share(number) * (RIGHT - LEFT)).collect(), remark))
 }
 
-fn curves(axis: &Axis, xs: &[f64], series: &[Series], longest: Seconds) -> String {
+fn curves(axis: &Axis<'_>, xs: &[f64], series: &[Series], longest: Seconds) -> String {
     let step = round_step(longest.0 / 5.0);
     let ticks = (longest.0 / step).ceil();
     let y_of = |time: Seconds| BOTTOM - time.0 / (step * ticks) * (BOTTOM - TOP);
@@ -82,7 +79,7 @@ fn curves(axis: &Axis, xs: &[f64], series: &[Series], longest: Seconds) -> Strin
         );
     }
     svg += &value_labels(rightwards.iter().map(|&step| (xs[step], axis.values[step].as_str())));
-    for Series { label, colour, times } in series {
+    for (Series { label, times }, colour) in series.iter().zip(COLOURS) {
         let (mut line, mut dots) = (String::new(), String::new());
         for (step, time) in rightwards.iter().filter_map(|&step| Some((step, times[step]?))) {
             let (x, y) = (xs[step], y_of(time));
@@ -124,10 +121,10 @@ fn round_step(rough: f64) -> f64 {
         .unwrap_or(10.0 * power)
 }
 
-fn bars(axis: &Axis, series: &[Series], longest: Seconds) -> String {
-    let bar = |series: &Series, step: usize| {
+fn bars(axis: &Axis<'_>, series: &[Series], longest: Seconds) -> String {
+    let bar = |series: &Series, colour: &str, step: usize| {
         let time = series.times[step];
-        let (width, colour) = (time.map_or(0.0, |time| 78.0 * time.0 / longest.0), series.colour);
+        let width = time.map_or(0.0, |time| 78.0 * time.0 / longest.0);
         let text = time.map_or("failed".into(), |time| time.to_string());
         format!(
             "<div class=\"bar\" style=\"color:{colour}\">\
@@ -135,7 +132,7 @@ fn bars(axis: &Axis, series: &[Series], longest: Seconds) -> String {
         )
     };
     let group = |(step, value): (usize, &String)| {
-        let bars: String = series.iter().map(|series| bar(series, step)).collect();
+        let bars: String = series.iter().zip(COLOURS).map(|(series, colour)| bar(series, colour, step)).collect();
         format!("<span>{}</span><div>{bars}</div>\n", escape(value))
     };
     let groups: String = axis.values.iter().enumerate().map(group).collect();
@@ -144,11 +141,11 @@ fn bars(axis: &Axis, series: &[Series], longest: Seconds) -> String {
 
 /// `combinations` counts the series that exist, drawn or not.
 fn legend(series: &[Series], combinations: usize) -> String {
-    let entry = |Series { label, colour, .. }: &Series| {
+    let entry = |(Series { label, .. }, colour): (&Series, &str)| {
         format!("<span><i style=\"color:{colour}\"></i>{}</span>", escape(label))
     };
     let mut entries: String =
-        series.iter().filter(|one| !one.label.is_empty()).map(entry).collect();
+        series.iter().zip(COLOURS).filter(|(one, _)| !one.label.is_empty()).map(entry).collect();
     if combinations > series.len() {
         let shown = series.len();
         entries += &format!("<span>(the first {shown} of {combinations} combinations)</span>");

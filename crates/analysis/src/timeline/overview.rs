@@ -1,0 +1,97 @@
+//! The whole run as a grid: groups of ranks by slices of time.
+
+use enum_map::EnumMap;
+use mpirage_base::Seconds;
+
+use super::Span;
+use crate::split::{Class, add_to, share};
+
+const MOST_ROWS: u32 = 512;
+const MOST_CELLS: usize = 1 << 19;
+const MOST_COLUMNS: usize = 1 << 13;
+
+/// A span adds to the cells of its two ends only: those in between are filled from `change`.
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    time: EnumMap<Class, Seconds>,
+    /// In the number of spans that cover the whole cell, from the column before.
+    change: EnumMap<Class, i32>,
+}
+
+pub struct Overview {
+    pub ranks_per_row: u32,
+    /// Of a column.
+    pub width: Seconds,
+    ranks: u32,
+    rows: usize,
+    columns: usize,
+    /// Column by column, as spans come in time order.
+    cells: Vec<Cell>,
+}
+
+impl Overview {
+    pub fn new(ranks: u32, until: Seconds) -> Self {
+        let ranks_per_row = ranks.div_ceil(MOST_ROWS);
+        let rows = ranks.div_ceil(ranks_per_row) as usize;
+        let columns = (MOST_CELLS / rows).min(MOST_COLUMNS) & !1;
+        let width = Seconds((until.0 / columns as f64).max(f64::MIN_POSITIVE));
+        let cells = vec![Cell::default(); rows * columns];
+        Self { ranks_per_row, width, ranks, rows, columns, cells }
+    }
+
+    pub fn add(&mut self, span: &Span) {
+        while share(span.end, self.width) > self.columns as f64 + 1e-6 {
+            self.widen();
+        }
+        let (row, class) = ((span.rank.0 / self.ranks_per_row) as usize, span.state.class());
+        let column = |date| (share(date, self.width) as usize).min(self.columns - 1);
+        let (first, last) = (column(span.start), column(span.end));
+        let cell = |column: usize| column * self.rows + row;
+        if first == last {
+            self.cells[cell(first)].time[class] += span.end - span.start;
+        } else {
+            self.cells[cell(first)].time[class] += self.width * (first + 1) as f64 - span.start;
+            self.cells[cell(last)].time[class] += span.end - self.width * last as f64;
+            self.cells[cell(first + 1)].change[class] += 1;
+            self.cells[cell(last)].change[class] -= 1;
+        }
+    }
+
+    fn fill(&mut self) {
+        let mut covering = vec![EnumMap::<Class, i32>::default(); self.rows];
+        for column in self.cells.chunks_mut(self.rows) {
+            for (cell, covering) in column.iter_mut().zip(&mut covering) {
+                for (class, change) in std::mem::take(&mut cell.change) {
+                    covering[class] += change;
+                    cell.time[class] += self.width * f64::from(covering[class]);
+                }
+            }
+        }
+    }
+
+    #[cold]
+    fn widen(&mut self) {
+        self.fill();
+        for column in 1..self.columns {
+            for row in 0..self.rows {
+                let cell = std::mem::take(&mut self.cells[column * self.rows + row]);
+                add_to(&mut self.cells[column / 2 * self.rows + row].time, &cell.time);
+            }
+        }
+        self.width = self.width * 2.0;
+    }
+
+    /// The share of each class in each cell up to `end`, column by column.
+    pub fn shares(&mut self, end: Seconds) -> impl Iterator<Item = f64> {
+        self.fill();
+        let Self { ranks_per_row, width, ranks, rows, .. } = *self;
+        let columns = ((share(end, width) - 1e-6).ceil() as usize).min(self.columns);
+        self.cells.chunks(rows).take(columns).enumerate().flat_map(move |(column, cells)| {
+            let duration = width.min(end - width * column as f64);
+            cells.iter().zip((0..ranks).step_by(ranks_per_row as usize)).flat_map(move |(cell, first)| {
+                let scale = 1.0 / (duration.0 * f64::from(ranks_per_row.min(ranks - first)));
+                cell.time.values().map(move |time| time.0 * scale)
+            })
+        })
+    }
+}
