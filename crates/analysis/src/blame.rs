@@ -131,10 +131,17 @@ impl Blame {
         (history.effort, history.met_at) = (Effort::default(), now);
     }
 
-    pub fn note_wait(&mut self, waiter: &Entry, late: &Entry, length: Seconds, places: &mut Places) {
+    pub fn note_wait(
+        &mut self,
+        waiter: &Entry,
+        late: &Entry,
+        length: Seconds,
+        places: &mut Places,
+    ) {
         let (since, waiter_then, late_then) = self.step_together(waiter, late, length);
         let excess = |measure: fn(&Effort) -> Seconds| {
-            measure(&late.effort) - measure(&late_then)
+            measure(&late.effort)
+                - measure(&late_then)
                 - (measure(&waiter.effort) - measure(&waiter_then))
         };
         let (work, waiting) = (excess(|effort| effort.work), excess(|effort| effort.waiting));
@@ -191,9 +198,8 @@ impl Blame {
     fn burst_to_blame(&self, waiter: &Entry, late: &Entry, since: Seconds) -> Option<Burst> {
         let bursts = |entry: &Entry| {
             let (all, until) = (&self.histories[entry.rank.index()].bursts, entry.date);
-            all.iter().filter(move |burst| {
-                burst.start < until && burst.start + burst.duration > since
-            })
+            all.iter()
+                .filter(move |burst| burst.start < until && burst.start + burst.duration > since)
         };
         let excess = |burst: &Burst| {
             let alike = bursts(waiter).filter(|other| other.place == burst.place);
@@ -230,7 +236,8 @@ impl Blame {
     fn pass_on(&mut self, load: Seconds, (last, reach): (WaitId, Seconds)) {
         let position = |id: WaitId| Some(id.0.checked_sub(self.forgotten + 1)? as usize);
         let earlier = successors(position(last), |&index| position(self.waits[index].previous));
-        let (mut heirs, mut count, mut covered) = ([(0, Seconds::ZERO); PASSED_TO], 0, Seconds::ZERO);
+        let (mut heirs, mut count, mut covered) =
+            ([(0, Seconds::ZERO); PASSED_TO], 0, Seconds::ZERO);
         for index in earlier.take(PASSED_TO) {
             let part = self.waits[index].length.min(reach - covered);
             (heirs[count], count, covered) = ((index, part), count + 1, covered + part);

@@ -29,7 +29,9 @@ pub struct Finding {
 pub(crate) fn percent(share: f64) -> String {
     match share * 100.0 {
         value if value > 0.0 && value < 0.05 => "<0.1%".into(),
-        value if value > 0.0 && value < 9.95 || (99.5..99.95).contains(&value) => format!("{value:.1}%"),
+        value if value > 0.0 && value < 9.95 || (99.5..99.95).contains(&value) => {
+            format!("{value:.1}%")
+        }
         value => format!("{value:.0}%"),
     }
 }
@@ -41,7 +43,11 @@ impl Explanation {
             self.imbalance(&ladder),
             self.serialisation(&ladder),
             self.network(),
-            self.own_cost("overhead", Cost::Overhead, "The MPI library's own costs, polls included,"),
+            self.own_cost(
+                "overhead",
+                Cost::Overhead,
+                "The MPI library's own costs, polls included,",
+            ),
             self.own_cost("files", Cost::Storage, "Reading and writing files"),
         ];
         let mut fixes: Vec<_> = fixes.into_iter().flatten().collect();
@@ -49,7 +55,8 @@ impl Explanation {
         let is_efficient = ladder.efficiency().parallel >= EFFICIENT;
         let limit = self.limit(&ladder, fixes.first().filter(|_| !is_efficient));
         let limit = Finding { topic: "limit", gain: None, text: limit };
-        let (first, last) = if is_efficient { (self.compute(), None) } else { (None, self.compute()) };
+        let (first, last) =
+            if is_efficient { (self.compute(), None) } else { (None, self.compute()) };
         [limit].into_iter().chain(first).chain(fixes).chain(self.waiting()).chain(last).collect()
     }
 
@@ -85,7 +92,12 @@ impl Explanation {
         format!("{limit} limits this run: the mean rank computes for {computing} of it.")
     }
 
-    fn fix(&self, topic: &'static str, gain: Seconds, text: impl FnOnce() -> String) -> Option<Finding> {
+    fn fix(
+        &self,
+        topic: &'static str,
+        gain: Seconds,
+        text: impl FnOnce() -> String,
+    ) -> Option<Finding> {
         self.is_notable(gain).then(|| Finding { topic, gain: Some(gain), text: text() })
     }
 
@@ -134,8 +146,12 @@ impl Explanation {
         let gain = self.gains[Cost::Communication].min(network(&self.parts));
         self.fix("network", gain, || {
             let mut text = format!("An ideal network would gain up to {}", self.amount(gain));
-            let notable = self.network_costs().into_iter().filter(|&(cost, _)| self.is_notable(self.gains[cost]));
-            let alone = |(cost, fix)| format!("{fix} {}", percent(share(self.gains[cost], self.duration)));
+            let notable = self
+                .network_costs()
+                .into_iter()
+                .filter(|&(cost, _)| self.is_notable(self.gains[cost]));
+            let alone =
+                |(cost, fix)| format!("{fix} {}", percent(share(self.gains[cost], self.duration)));
             let alone: Vec<_> = notable.map(alone).collect();
             if !alone.is_empty() {
                 text += &format!("; {}", alone.join(", "));
@@ -143,10 +159,12 @@ impl Explanation {
             let worst = largest(self.links.len(), 1, |index| self.links[index].critical.0).pop();
             let limited = self.parts[Part::Bandwidth] + self.parts[Part::Contention];
             match worst.map(|index| &self.links[index]) {
-                Some(link) if self.is_notable(link.critical) && link.critical > limited * 0.25 => format!(
-                    "{text}. Link {} ({}) is the bottleneck for {} of the critical path.",
-                    link.name, link.bandwidth, link.critical
-                ),
+                Some(link) if self.is_notable(link.critical) && link.critical > limited * 0.25 => {
+                    format!(
+                        "{text}. Link {} ({}) is the bottleneck for {} of the critical path.",
+                        link.name, link.bandwidth, link.critical
+                    )
+                }
                 _ => text + ".",
             }
         })
@@ -202,7 +220,8 @@ impl Explanation {
             return Some(format!(" No rank causes more than {} of that.", percent(caused)));
         }
         let place = guilt.worst.map(|(burst, _)| self.places.name(burst.place));
-        let place = place.map(|name| format!(", by what it does before {name}")).unwrap_or_default();
+        let place =
+            place.map(|name| format!(", by what it does before {name}")).unwrap_or_default();
         Some(format!(" Rank {rank} causes {} of that{place}.", percent(caused)))
     }
 }

@@ -136,7 +136,13 @@ impl Links {
     }
 
     /// The `most` busiest links, busiest first, and then those that weigh most on the path.
-    pub fn finish(mut self, end: Seconds, path: &[Leg], hosts: &[HostId], most: usize) -> Vec<LinkUse> {
+    pub fn finish(
+        mut self,
+        end: Seconds,
+        path: &[Leg],
+        hosts: &[HostId],
+        most: usize,
+    ) -> Vec<LinkUse> {
         for (gauge, bins) in self.gauges.iter_mut().zip(self.bins.chunks_mut(self.bins_each)) {
             gauge.advance(end, bins);
             gauge.flush(bins);
@@ -187,7 +193,9 @@ impl Links {
                 let [a_has, b_has] = [a, b].map(|&index| self.gauges[index].bandwidth.0);
                 b_has.total_cmp(&a_has).then_with(|| fuller(a, b))
             };
-            if let Some((narrowest, fullest)) = crossed().max_by(narrower).zip(crossed().max_by(fuller)) {
+            if let Some((narrowest, fullest)) =
+                crossed().max_by(narrower).zip(crossed().max_by(fuller))
+            {
                 critical[narrowest] += leg.parts[Part::Bandwidth];
                 critical[fullest] += leg.parts[Part::Contention];
             }

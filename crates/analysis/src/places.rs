@@ -46,7 +46,11 @@ impl Name {
     pub fn site(&self) -> Option<String> {
         let source = self.source.as_ref()?;
         let file = source.file.rsplit('/').next().unwrap_or_default();
-        Some(if source.line > 0 { format!("{file}:{}", source.line) } else { source.function.clone() })
+        Some(if source.line > 0 {
+            format!("{file}:{}", source.line)
+        } else {
+            source.function.clone()
+        })
     }
 }
 
@@ -54,7 +58,8 @@ impl Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let has_line = self.source.as_ref().is_some_and(|source| source.line > 0);
         f.write_str(self.function)?;
-        self.site().map_or(Ok(()), |site| write!(f, " {} {site}", if has_line { "at" } else { "in" }))
+        self.site()
+            .map_or(Ok(()), |site| write!(f, " {} {site}", if has_line { "at" } else { "in" }))
     }
 }
 

@@ -85,10 +85,7 @@ pub fn useful(split: &Split) -> Seconds {
     split[State::Compute] + split[State::Sleep]
 }
 
-pub fn add_to<K: Enum>(
-    sum: &mut EnumMap<K, Seconds>,
-    term: &EnumMap<K, Seconds>,
-) {
+pub fn add_to<K: Enum>(sum: &mut EnumMap<K, Seconds>, term: &EnumMap<K, Seconds>) {
     sum.values_mut().zip(term.values()).for_each(|(sum, &term)| *sum += term);
 }
 

@@ -153,7 +153,11 @@ class Painter {
       for (let kind = 0; kind < KINDS; kind++) {
         total += shares[x * KINDS + kind];
         const [red, green, blue] = this.colours[kind];
-        for (const until = Math.max(top, Math.round(bottom - total * (bottom - top))); y >= until; y--) {
+        for (
+          const until = Math.max(top, Math.round(bottom - total * (bottom - top)));
+          y >= until;
+          y--
+        ) {
           const at = (y * width + x) * 4;
           data[at] = red;
           data[at + 1] = green;

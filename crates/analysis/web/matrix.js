@@ -60,7 +60,10 @@ export function showMatrix({ ranks, matrix: { side, ranksPerCell, numbers } }) {
       rankRange(cell * ranksPerCell, Math.min((cell + 1) * ranksPerCell, ranks)),
     );
     const at = cells[0] * side + cells[1];
-    return [`From ${from} to ${to}`, `${bytes(volumes[at])} in ${counted(messages[at], "message")}`];
+    return [
+      `From ${from} to ${to}`,
+      `${bytes(volumes[at])} in ${counted(messages[at], "message")}`,
+    ];
   });
 }
 

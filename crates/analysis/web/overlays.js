@@ -161,7 +161,8 @@ function describeFlight(flight, tick) {
 
 /** @param {Leg} leg */
 function describeLeg(leg) {
-  const where = leg.from === leg.to ? `on rank ${leg.to}` : `from rank ${leg.from} to rank ${leg.to}`;
+  const where =
+    leg.from === leg.to ? `on rank ${leg.to}` : `from rank ${leg.from} to rank ${leg.to}`;
   return [`Critical path, ${where}`, `until or in ${leg.place}`, when(leg), listed(leg.parts, 0)];
 }
 

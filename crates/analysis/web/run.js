@@ -130,17 +130,20 @@ function readFlights({ flights, tick }) {
 /** @param {Drawings} data @returns {Leg[]} */
 function readPath({ path, parts, places, tick }) {
   let end = 0;
-  return Array.from(records(path, 5 + parts.length), ([length, rank, from, to, place, ...times]) => {
-    end += length;
-    // Only a leg that is all latency, bandwidth and contention leaves its rank's row.
-    const isFlight = times.every((time, part) => time === 0 || (part >= 1 && part <= 3));
-    return {
-      start: (end - length) * tick,
-      end: end * tick,
-      from: isFlight ? from : rank,
-      to: isFlight ? to : rank,
-      place: places[place],
-      parts: times.map((time, part) => [parts[part], time * tick]),
-    };
-  });
+  return Array.from(
+    records(path, 5 + parts.length),
+    ([length, rank, from, to, place, ...times]) => {
+      end += length;
+      // Only a leg that is all latency, bandwidth and contention leaves its rank's row.
+      const isFlight = times.every((time, part) => time === 0 || (part >= 1 && part <= 3));
+      return {
+        start: (end - length) * tick,
+        end: end * tick,
+        from: isFlight ? from : rank,
+        to: isFlight ? to : rank,
+        place: places[place],
+        parts: times.map((time, part) => [parts[part], time * tick]),
+      };
+    },
+  );
 }

@@ -91,7 +91,11 @@ function columnsOf({ columns, rows }, reveal) {
     /** @param {Value[]} row */
     const burst = (row) => {
       const [rank, start, duration] = list(row);
-      const button = make("button", "link", row[at] ? `${seconds(duration)} at ${seconds(start)}` : "");
+      const button = make(
+        "button",
+        "link",
+        row[at] ? `${seconds(duration)} at ${seconds(start)}` : "",
+      );
       button.title = "Show it in the timeline";
       button.addEventListener("click", () => reveal(rank, start, duration));
       return make("td", "figure", button);
@@ -119,7 +123,8 @@ export function showTable(id, table, reveal) {
   const [body, more] = [make("tbody", ""), make("button", "link")];
   let shown = rows.length <= 2 * FIRST_ROWS && id !== "causes" ? rows.length : FIRST_ROWS;
   const fill = () => {
-    const line = (/** @type {Value[]} */ row) => make("tr", "", ...columns.map(({ cell }) => cell(row)));
+    const line = (/** @type {Value[]} */ row) =>
+      make("tr", "", ...columns.map(({ cell }) => cell(row)));
     body.replaceChildren(...rows.slice(0, shown).map(line));
     more.textContent = shown < rows.length ? `Show more of ${count(rows.length)}` : "";
   };

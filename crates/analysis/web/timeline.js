@@ -224,5 +224,7 @@ function aggregation({ overview, spans, flights, focus, ranks, duration, isPathT
     flights.isNarrowed && kept("messages", flights),
     isPathThinned && "Short legs of the critical path are merged.",
   ].filter(Boolean);
-  return notes.length > 0 ? `This run is aggregated to keep the page small. ${notes.join(" ")}` : "";
+  return notes.length > 0
+    ? `This run is aggregated to keep the page small. ${notes.join(" ")}`
+    : "";
 }

@@ -59,7 +59,8 @@ impl Simulation {
         if settings.shows_placement {
             say(&simgrid_placement_lines(&world));
         }
-        let report = outputs.report.as_deref().map(|name| Report::start(name, &job.subject, &world));
+        let report =
+            outputs.report.as_deref().map(|name| Report::start(name, &job.subject, &world));
         Ok(Self {
             recordings: Recording::start_all(&outputs, &settings.timelines, &world)?,
             report: report.transpose()?,

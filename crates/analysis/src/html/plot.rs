@@ -47,7 +47,9 @@ pub fn plot(
         None => (bars(axis, &series, longest), ""),
     };
     let (title, legend) = (escape(title), legend(&series, count));
-    Some(format!("<section class=\"plot\">\n<h2>{title}{scale}</h2>\n{drawing}{legend}</section>\n"))
+    Some(format!(
+        "<section class=\"plot\">\n<h2>{title}{scale}</h2>\n{drawing}{legend}</section>\n"
+    ))
 }
 
 /// Where each number lies across the plot, and a remark on the scale.
@@ -132,7 +134,8 @@ fn bars(axis: &Axis<'_>, series: &[Series], longest: Seconds) -> String {
         )
     };
     let group = |(step, value): (usize, &String)| {
-        let bars: String = series.iter().zip(COLOURS).map(|(series, colour)| bar(series, colour, step)).collect();
+        let bars: String =
+            series.iter().zip(COLOURS).map(|(series, colour)| bar(series, colour, step)).collect();
         format!("<span>{}</span><div>{bars}</div>\n", escape(value))
     };
     let groups: String = axis.values.iter().enumerate().map(group).collect();

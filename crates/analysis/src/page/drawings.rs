@@ -91,7 +91,9 @@ impl Drawings {
             ranks: run.ranks(),
             duration,
             tick: Seconds(clock.0.recip()),
-            states: EnumMap::from_fn(|state: State| (state.label(), state.class().into_usize())).into_values().collect(),
+            states: EnumMap::from_fn(|state: State| (state.label(), state.class().into_usize()))
+                .into_values()
+                .collect(),
             parts: EnumMap::from_fn(Part::label).into_values().collect(),
             places: run.places.places.iter().map(|(name, _)| name.to_string()).collect(),
             focus: in_focus.filter_map(|(rank, &is_in)| is_in.then_some(rank)).collect(),
@@ -105,7 +107,11 @@ impl Drawings {
     }
 }
 
-fn pack<R, const N: usize>(log: &Log<R>, end: Seconds, numbers: impl FnMut(&R) -> [i64; N]) -> Packed {
+fn pack<R, const N: usize>(
+    log: &Log<R>,
+    end: Seconds,
+    numbers: impl FnMut(&R) -> [i64; N],
+) -> Packed {
     Packed {
         numbers: log.records.iter().flat_map(numbers).collect(),
         is_narrowed: log.is_narrowed,
@@ -135,7 +141,8 @@ fn flights(run: &Explanation, clock: Clock) -> Packed {
             Purpose::Access => -2,
         };
         let (gap, size) = (arrived - std::mem::replace(&mut last, arrived), flight.size.0);
-        let (from, to, size) = (flight.from.0.into(), flight.to.0.into(), size.try_into().unwrap_or(i64::MAX));
+        let (from, to, size) =
+            (flight.from.0.into(), flight.to.0.into(), size.try_into().unwrap_or(i64::MAX));
         [gap, arrived - departed, departed - sent, latency, bandwidth, from, to, size, tag]
     })
 }
@@ -157,5 +164,9 @@ fn matrix(run: &Explanation) -> Matrix {
     let numbers = used.flat_map(|(index, volume)| {
         [index - std::mem::replace(&mut last, index), volume.messages, volume.bytes.0]
     });
-    Matrix { side: traffic.side, ranks_per_cell: traffic.ranks_per_cell, numbers: numbers.collect() }
+    Matrix {
+        side: traffic.side,
+        ranks_per_cell: traffic.ranks_per_cell,
+        numbers: numbers.collect(),
+    }
 }

@@ -73,11 +73,17 @@ impl Explanation {
         };
         let mut gains: Vec<_> = self.gains.into_iter().filter(matters).collect();
         gains.sort_by(|a, b| a.1.0.total_cmp(&b.1.0));
-        let changed = gains.iter().map(|&(cost, _)| (labels[cost].into(), Some(self.time_without(cost))));
+        let changed =
+            gains.iter().map(|&(cost, _)| (labels[cost].into(), Some(self.time_without(cost))));
         let (values, times): (Vec<_>, _) =
             [("This machine".into(), Some(self.duration))].into_iter().chain(changed).unzip();
         let axis = Axis { key: "machine", values: &values, magnitudes: None };
-        plot("The run's time on a better machine", &axis, [Series { label: String::new(), times }], 1)
+        plot(
+            "The run's time on a better machine",
+            &axis,
+            [Series { label: String::new(), times }],
+            1,
+        )
     }
 }
 

@@ -117,11 +117,14 @@ fn causes(run: &Explanation) -> Table {
     };
     let by_ranks: Seconds = run.guilts.iter().map(|guilt| guilt.caused).sum();
     let untraced = waiting - by_ranks - run.held_by_network;
-    let roots = [(by_ranks, "compute"), (run.held_by_network, "transfers and MPI overhead"), (untraced, "nothing that could be traced")];
+    let roots = [
+        (by_ranks, "compute"),
+        (run.held_by_network, "transfers and MPI overhead"),
+        (untraced, "nothing that could be traced"),
+    ];
     let roots = roots.into_iter().filter(|&(time, _)| share(time, waiting) >= 0.0005);
-    let roots: Vec<_> = roots
-        .map(|(time, root)| format!("{} to {root}", percent(share(time, waiting))))
-        .collect();
+    let roots: Vec<_> =
+        roots.map(|(time, root)| format!("{} to {root}", percent(share(time, waiting)))).collect();
     Table {
         columns: vec![
             ("Rank", Unit::Rank),
@@ -133,7 +136,10 @@ fn causes(run: &Explanation) -> Table {
         rows: culprits(&run.guilts, MOST_CAUSES).into_iter().map(row).collect(),
         note: match roots.is_empty() {
             true => "No rank waits for another.".into(),
-            false => format!("The ranks wait for {waiting} in all, which goes back {}.", roots.join(", ")),
+            false => format!(
+                "The ranks wait for {waiting} in all, which goes back {}.",
+                roots.join(", ")
+            ),
         },
     }
 }
@@ -161,7 +167,12 @@ fn sizes(run: &Explanation) -> Table {
             ("Mean flight", Unit::Seconds),
             ("Due to contention", Unit::Share),
         ],
-        note: if rows.is_empty() { "No message is sent." } else { "The messages inside collectives count too." }.into(),
+        note: if rows.is_empty() {
+            "No message is sent."
+        } else {
+            "The messages inside collectives count too."
+        }
+        .into(),
         rows,
     }
 }
@@ -172,11 +183,14 @@ fn links(run: &Explanation) -> Table {
             Cell::Text(link.name.clone()),
             real(link.bandwidth.0),
             real(link.utilisation),
-            Cell::Percentages(link.history.iter().map(|usage| (usage * 100.0).ceil() as u8).collect()),
+            Cell::Percentages(
+                link.history.iter().map(|usage| (usage * 100.0).ceil() as u8).collect(),
+            ),
             real(link.critical.0),
         ]
     };
-    let shown = first_of(run.links.len(), run.links_used, "that are busiest or hold the run up most");
+    let shown =
+        first_of(run.links.len(), run.links_used, "that are busiest or hold the run up most");
     Table {
         columns: vec![
             ("Link", Unit::Text),
@@ -268,7 +282,9 @@ fn listed_ranks(run: &Explanation) -> Vec<usize> {
     }
     let mut listed = culprits(&run.guilts, MOST_RANKS / 4);
     for class in [Class::Compute, Class::Transfer, Class::Waiting] {
-        listed.extend(largest(run.ranks(), MOST_RANKS / 4, |rank| by_class(&run.splits[rank])[class].0));
+        listed.extend(largest(run.ranks(), MOST_RANKS / 4, |rank| {
+            by_class(&run.splits[rank])[class].0
+        }));
     }
     listed.sort_unstable();
     listed.dedup();

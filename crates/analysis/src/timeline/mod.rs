@@ -80,7 +80,8 @@ pub struct Focus(pub Vec<bool>);
 impl Focus {
     /// Blocks around the worst culprits, and then the first ranks.
     fn new(ranks: u32, culprits: &[usize]) -> Self {
-        let (block, mut chosen) = (FOCUS_RANKS as usize / FOCUS_BLOCKS, vec![false; ranks as usize]);
+        let (block, mut chosen) =
+            (FOCUS_RANKS as usize / FOCUS_BLOCKS, vec![false; ranks as usize]);
         let starts = culprits.iter().take(FOCUS_BLOCKS).map(|rank| rank.saturating_sub(block / 2));
         let mut left = FOCUS_RANKS;
         for rank in starts.flat_map(|start| start..start + block).chain(0..FOCUS_RANKS as usize) {
@@ -113,7 +114,9 @@ impl<R: Record> Log<R> {
     #[inline]
     fn add(&mut self, record: R, focus: Option<&Focus>) {
         let (start, end) = record.dates();
-        if self.is_narrowed && (start >= self.window.1 || focus.is_some_and(|focus| !focus.holds(&record))) {
+        if self.is_narrowed
+            && (start >= self.window.1 || focus.is_some_and(|focus| !focus.holds(&record)))
+        {
             return;
         }
         self.records.push(record);
@@ -142,7 +145,8 @@ impl<R: Record> Log<R> {
         let centred = if centre < self.window.1 { before.saturating_sub(R::SHOWN / 4) } else { 0 };
         let first = centred.min(starts.len() - R::SHOWN);
         let mut nth = |n: usize| {
-            (n < starts.len()).then(|| *starts.select_nth_unstable_by(n, |a, b| a.0.total_cmp(&b.0)).1)
+            (n < starts.len())
+                .then(|| *starts.select_nth_unstable_by(n, |a, b| a.0.total_cmp(&b.0)).1)
         };
         let from = nth(first).filter(|_| first > 0).unwrap_or_default();
         let until = nth(first + R::SHOWN).map_or(self.window.1, |date| date.min(self.window.1));

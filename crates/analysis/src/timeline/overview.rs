@@ -88,10 +88,38 @@ impl Overview {
         let columns = ((share(end, width) - 1e-6).ceil() as usize).min(self.columns);
         self.cells.chunks(rows).take(columns).enumerate().flat_map(move |(column, cells)| {
             let duration = width.min(end - width * column as f64);
-            cells.iter().zip((0..ranks).step_by(ranks_per_row as usize)).flat_map(move |(cell, first)| {
-                let scale = 1.0 / (duration.0 * f64::from(ranks_per_row.min(ranks - first)));
-                cell.time.values().map(move |time| time.0 * scale)
-            })
+            cells.iter().zip((0..ranks).step_by(ranks_per_row as usize)).flat_map(
+                move |(cell, first)| {
+                    let scale = 1.0 / (duration.0 * f64::from(ranks_per_row.min(ranks - first)));
+                    cell.time.values().map(move |time| time.0 * scale)
+                },
+            )
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mpirage_mpi::WorldRank;
+
+    use super::*;
+    use crate::split::State;
+
+    #[test]
+    fn cells_hold_the_mean_of_their_ranks_after_the_run_has_outgrown_the_grid() {
+        // Two ranks a row, and 1,024 columns of 1 s that end up at 4 s.
+        let mut overview = Overview::new(1024, Seconds(1024.0));
+        let spans = [(0, 1.0, 10.0, State::Compute), (1, 2.0, 3001.0, State::LateSender)];
+        for (rank, start, end, state) in spans {
+            let (rank, start, end) = (WorldRank(rank), Seconds(start), Seconds(end));
+            overview.add(&Span { rank, start, end, state, ..Span::default() });
+        }
+        let shares: Vec<_> = overview.shares(Seconds(3002.0)).collect();
+        let first_row: Vec<_> = shares.chunks(4).step_by(512).collect();
+        assert_eq!(first_row.len(), 751);
+        assert_eq!(first_row[0], [3.0 / 8.0, 0.0, 2.0 / 8.0, 0.0]);
+        assert_eq!(first_row[2], [2.0 / 8.0, 0.0, 0.5, 0.0]);
+        assert_eq!(first_row[400], [0.0, 0.0, 0.5, 0.0]);
+        assert_eq!(first_row[750], [0.0, 0.0, 0.25, 0.0]);
     }
 }

@@ -119,7 +119,11 @@ impl Parcel {
             mark: &self.mark,
             flight: (has_arrived && self.operation.is_none()).then_some(&self.flight),
             latest: &self.latest,
-            waiting: self.operation.unwrap_or(if is_internal { State::Collective } else { late_partner }),
+            waiting: self.operation.unwrap_or(if is_internal {
+                State::Collective
+            } else {
+                late_partner
+            }),
         }
     }
 }
@@ -202,7 +206,9 @@ impl Analysis {
     fn need(&mut self, id: StrandId, since: Seconds, need: Need, now: Seconds) {
         let granter;
         let dependency = match need {
-            Need::Delivery(slot) => self.parcels[slot.index()].dependency(State::LateReceiver, true),
+            Need::Delivery(slot) => {
+                self.parcels[slot.index()].dependency(State::LateReceiver, true)
+            }
             Need::Reception(slot) => self.parcels[slot.index()].dependency(State::LateSender, true),
             Need::Announcement(slot) => {
                 let parcel = &self.parcels[slot.index()];
