@@ -119,7 +119,8 @@ impl Planner {
 
     #[inline]
     fn conclude(&mut self, latency: f64, penalty: f64) {
-        let window = self.config.tcp_gamma;
+        // As in SimGrid, a route of coordinates and no links costs only its latency.
+        let window = if self.plan.crossings.is_empty() { 0.0 } else { self.config.tcp_gamma };
         let mut cap = if window > 0.0 { window / (2.0 * latency) } else { f64::INFINITY };
         let (mut shared_limit, mut has_profile) = (f64::INFINITY, false);
         for (wire, weight) in self.crossings() {

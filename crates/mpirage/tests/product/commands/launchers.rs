@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use mpirage_platform::{HostId, Source};
+
 use super::{DEADLOCK, add_ring, add_script, with_pair};
 use crate::support::{Finished, MPIRAGE, Scratch, assert_close, extra_inputs};
 
@@ -66,19 +68,30 @@ fn scripts_find_the_lines_and_the_placement_of_simgrid() {
 /// Why our answer on one of SimGrid's example platforms is not that of the installed SimGrid.
 fn departure(platform: &Path) -> Option<&'static str> {
     let name = platform.file_name()?.to_str()?;
-    name.starts_with("wifi").then_some("Wi-Fi is refused")
+    match name {
+        "config.xml" => Some("it has a key that is newer than Debian's SimGrid"),
+        _ => name.starts_with("wifi").then_some("Wi-Fi is refused"),
+    }
+}
+
+/// A hostfile that reaches from the first host to the last, and so crosses zones.
+fn spread_hosts(file: &Path, lines: usize) -> String {
+    let platform = Source::open(file).and_then(|source| source.load()).unwrap();
+    let host = |line| HostId((line * platform.host_count() / lines) as u32);
+    (0..lines).map(|line| platform.host_name(host(line)) + "\n").collect()
 }
 
 #[test]
 fn replays_on_simgrids_example_platforms_give_its_times() {
     let Some(inputs) = extra_inputs() else { return };
     let scratch = Scratch::new();
-    add_exchange(&scratch, 4);
+    add_exchange(&scratch, 6);
     let entries = fs::read_dir(inputs.join("public/simgrid/platforms")).unwrap();
     let platforms = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
     let (mut agreed, mut disagreements) = (0, Vec::new());
     for platform in platforms.filter(|platform| departure(platform).is_none()) {
-        let arguments = format!("-np 4 -platform {} -replay list", platform.display());
+        scratch.write("hosts", spread_hosts(&platform, 6));
+        let arguments = format!("-platform {} -hostfile hosts -replay list", platform.display());
         let ours = scratch.mpirage(&format!("smpirun {arguments}"));
         let times =
             [&ours, &simgrid(&scratch, &arguments)].map(|run| number_after("Simulation time", run));

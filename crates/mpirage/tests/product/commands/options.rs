@@ -86,7 +86,7 @@ fn a_built_in_platform_is_printed_as_xml_that_gives_the_same_time() {
 fn everything_after_the_program_is_its_own() {
     let scratch = Scratch::new();
     add_ring(&scratch);
-    add_script(&scratch, "start", "echo \"$@\"; exec ./ring");
+    add_script(&scratch, "start", "printf '%s\\n' \"$*\"; exec ./ring");
     let run = scratch.mpirage("run --quiet -n 1 ./start -n 5 --help -- --cfg x").success();
     assert_eq!(run.stdout, "-n 5 --help -- --cfg x\nthe token passed 1 ranks and holds 0\n");
     assert_eq!(run.stderr, "");

@@ -44,7 +44,8 @@ fn two_outputs_cannot_share_a_file() {
 fn an_output_that_cannot_be_made_stops_the_run_before_it_starts() {
     let scratch = with_pair();
     add_ring(&scratch);
-    for name in ["missing/out", ".", "out/"] {
+    scratch.write("folder/file", "");
+    for name in ["missing/out", "folder", "out/"] {
         let run = scratch.mpirage(&format!("run --summary {name} ./ring"));
         assert_eq!(run.fails_with(1, &["cannot write this output"]).stdout, "");
     }

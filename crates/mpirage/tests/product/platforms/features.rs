@@ -97,6 +97,15 @@ fn peers_are_as_far_apart_as_their_coordinates() {
 }
 
 #[test]
+fn hosts_with_coordinates_and_no_links_have_no_bandwidth_to_wait_for() {
+    let zone = r#"<zone id="v" routing="Vivaldi"><host id="a" coordinates="0 0 0" speed="1Gf"/>
+        <host id="b" coordinates="3 4 0" speed="1Gf"/></zone>"#;
+    let scratch = changed(&PAIR[PAIR.find("<zone").unwrap()..], zone, "");
+    let time = scratch.time("replay", "--platform site/p.xml --cfg network/model:CM02 trace");
+    assert_close(time, 4.0 + 5e-3, 1e-12);
+}
+
+#[test]
 fn a_one_line_fat_tree_is_as_narrow_as_its_taper() {
     let scratch = Scratch::new();
     let lines =

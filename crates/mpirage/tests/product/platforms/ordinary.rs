@@ -37,7 +37,7 @@ fn as_saved(text: &str) -> [Vec<u8>; 7] {
         text.replace('\n', "\r\n").into(),
         text.replace('\n', "\r").into(),
         format!("\u{feff}{text}").into(),
-        text.replace(' ', "\t").replace('\n', " \t\n\t").into(),
+        text.replace("\" ", "\"\t").replace('\n', " \t\n\t").into(),
         format!("\n\n{}", text.replace('\n', "\n\n")).into(),
         text.trim_end().into(),
         utf16,

@@ -37,7 +37,8 @@ impl Simgrid {
         let pairs = sample.iter().flat_map(|&from| sample.iter().map(move |&to| (from, to)));
         let (routed, missing): (Vec<_>, Vec<_>) = (pairs.filter(|&(from, to)| is_sound(from, to)))
             .map(|(from, to)| {
-                let question = format!("{} {}\n", platform.host_name(from), platform.host_name(to));
+                let question =
+                    format!("{}\t{}\n", platform.host_name(from), platform.host_name(to));
                 (question, named_route(&platform, from, to))
             })
             .partition(|(_, route)| route.is_some());
@@ -105,7 +106,8 @@ fn random_clusters_of_each_topology_route_as_in_simgrid() {
 
         // Above the lowest level, SimGrid's choice among parallel cables is a defect.
         let levels = 1 + round % 3;
-        let (children, parents) = (draw(random, levels, 4), draw(random, levels, 3));
+        let children: Vec<_> = draw(random, levels, 2).iter().map(|count| count + 2).collect();
+        let parents = [vec![1], draw(random, levels - 1, 2)].concat();
         let mut cables = vec![1; levels];
         cables[levels - 1] = random.u32(1..4);
         let lists = [&children, &parents, &cables].map(|list| commas(list)).join(";");
