@@ -5,7 +5,7 @@
 //! the last one ends.
 
 use mpirage_base::{Seconds, Speed};
-use mpirage_mpi::{Call, Outcome, RequestId, Site, Status, Ticket};
+use mpirage_mpi::{Call, Outcome, RequestId, Site, Ticket};
 use serde::{Deserialize, Serialize};
 
 use crate::{Collected, Contribution, MeetingId, Need, remote};
@@ -13,7 +13,7 @@ use crate::{Collected, Contribution, MeetingId, Need, remote};
 /// Packed data. Clones and slices share it.
 pub type Payload = bytes::Bytes;
 
-/// Whoever reads a half leaves it empty for its next writer, so that its memory serves again.
+/// Whoever reads a list leaves it empty for its next writer, so that its memory serves again.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Exchange {
     pub batch: Batch,
@@ -81,12 +81,12 @@ pub struct Reply {
     pub speed: Speed,
     /// Of the batch's last call.
     pub outcome: Outcome,
-    /// The data of each [`Status::Message`] in `outcome` that is no probe's, in order.
+    /// The data of each [`mpirage_mpi::Status::Message`] in `outcome` that is no probe's, in order.
     pub payloads: Vec<Payload>,
-    /// In the order of the commands that asked.
-    pub answers: Vec<Answer>,
+    /// To the batch's last command, if that asks something.
+    pub answer: Option<Answer>,
     /// Receives whose requests were freed, and which have since ended.
-    pub orphans: Vec<(RequestId, Status, Payload)>,
+    pub orphans: Vec<(RequestId, Payload)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -94,9 +94,9 @@ pub enum Answer {
     Welcome(Welcome),
     HostName(String),
     Collected(Collected),
-    Remote(remote::Report),
+    Remote(Box<remote::Report>),
     /// Interrupts a rank that waits for its reply. It reports, and waits on.
-    Errand(remote::Errand),
+    Errand(Box<remote::Errand>),
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

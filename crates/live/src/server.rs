@@ -126,20 +126,20 @@ impl Live {
     fn obey(&self, rank: &Rank, command: Command, reply: &mut Reply) -> Result<()> {
         let mut meetings = self.meetings.borrow_mut();
         match command {
-            Command::Greet => reply.answers.push(Answer::Welcome(self.welcome(rank))),
+            Command::Greet => reply.answer = Some(Answer::Welcome(self.welcome(rank))),
             Command::NameHost => {
                 let name = rank.world().platform().host_name(rank.host()).to_string();
-                reply.answers.push(Answer::HostName(name));
+                reply.answer = Some(Answer::HostName(name));
             }
             Command::Contribute(contribution) => meetings.contribute(*contribution),
             Command::Collect(meeting, need) => {
-                reply.answers.push(Answer::Collected(meetings.collect(meeting, &need)));
+                reply.answer = Some(Answer::Collected(meetings.collect(meeting, &need)));
             }
             Command::Folded(meeting, folded) => meetings.keep_folded(meeting, &folded.0, folded.1),
             Command::Remote(order) => {
                 let visit = &mut |target, errand| self.visit(target, errand);
                 let report = self.remote.borrow_mut().obey(*order, visit)?;
-                reply.answers.extend(report.map(Answer::Remote));
+                reply.answer = report.map(|report| Answer::Remote(Box::new(report)));
             }
             Command::BetweenPolls(cpu) => self.watchdog.borrow_mut().sample(cpu),
             Command::Stop(stop) => {
@@ -162,14 +162,14 @@ impl Live {
         reply.speed = rank.speed();
         for Completed { request, status, .. } in rank.take_orphans() {
             let payload = self.payloads.borrow_mut().take(status);
-            reply.orphans.push((request, status, payload.unwrap_or_default()));
+            reply.orphans.push((request, payload.unwrap_or_default()));
         }
     }
 
     /// Every rank but the running one waits for a reply, so any of them can be interrupted.
     fn visit(&self, target: WorldRank, errand: remote::Errand) -> Result<Option<remote::Report>> {
         let mut exchange = Exchange::default();
-        exchange.reply.answers.push(Answer::Errand(errand));
+        exchange.reply.answer = Some(Answer::Errand(Box::new(errand)));
         if self.host.resume(target, &mut exchange)? == Resumed::Ended {
             return Err(Diagnostic::new(format!(
                 "rank {target} ended while its window was in use"

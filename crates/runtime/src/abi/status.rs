@@ -93,12 +93,6 @@ impl OutStatus {
             Out::from(self.0).set(status);
         }
     }
-
-    pub fn set_error(self, error: c_int) {
-        if let Ok(status) = self.get() {
-            self.set_with_error(Status { error, ..status });
-        }
-    }
 }
 
 impl From<*mut Status> for OutStatus {

@@ -73,7 +73,9 @@ pub fn cart_sub(
     for ((&axis, coordinate), &remains) in places.zip(remain.read(grid.0.len())?) {
         if remains != 0 { kept.push(axis) } else { colour = colour * axis.length + coordinate }
     }
-    let members = Members::Split { colour: Some(colour), key: comm.rank() as i32 };
+    // As in MPICH, only the first rank gets a grid with no dimensions.
+    let colour = (!kept.is_empty() || comm.rank() == 0).then_some(colour);
+    let members = Members::Split { colour, key: comm.rank() as i32 };
     let part = make(rank, Constructor::CartSub, &comm, members, new)?;
     part.inspect(|part| part.shape(Topology::Cartesian(Grid(kept))));
     Ok(())

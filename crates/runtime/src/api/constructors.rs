@@ -1,6 +1,9 @@
 //! Making communicators.
 
+use std::ffi::OsStr;
 use std::hash::BuildHasher;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::rc::Rc;
 
 use mpirage_mpi::{Constructor, Constructor::*, Group, Launch, Members, RemoteLeader};
@@ -205,6 +208,11 @@ pub fn comm_split(
     make(rank, CommSplit, &*rank.comm(comm)?, Members::Split { colour, key }, new).map(drop)
 }
 
+const RESOURCE: &str = "mpi_hw_resource_type";
+const SHARED_MEMORY: &[u8] = b"mpi_shared_memory";
+/// MPICH's `MPIX_COMM_TYPE_NEIGHBORHOOD`.
+const NEIGHBOURHOOD: c_int = 4;
+
 /// A simulated host has no parts, so it is the only level of hardware.
 pub fn comm_split_type(
     rank: &Rank,
@@ -215,21 +223,26 @@ pub fn comm_split_type(
     new: Out<CommHandle>,
 ) -> Result {
     let (comm, hints) = (rank.comm(comm)?, rank.hints(info)?);
-    let by_host = match split_type {
-        MPI_COMM_TYPE_SHARED => true,
-        MPI_COMM_TYPE_HW_GUIDED => hints.get("mpi_hw_resource_type") == Some(b"mpi_shared_memory"),
-        MPI_COMM_TYPE_HW_UNGUIDED => true,
-        MPI_UNDEFINED => false,
+    let host = Some(rank.clock.rules().host);
+    let colour = match split_type {
+        MPI_COMM_TYPE_SHARED | MPI_COMM_TYPE_HW_UNGUIDED => host,
+        MPI_COMM_TYPE_HW_GUIDED => host.filter(|_| hints.get(RESOURCE) == Some(SHARED_MEMORY)),
+        // All ranks see one file system.
+        NEIGHBOURHOOD => (hints.get("nbhd_common_dirname"))
+            .and_then(|folder| Path::new(OsStr::from_bytes(folder)).is_dir().then_some(0)),
+        MPI_UNDEFINED => None,
         _ => return Err(error!(MPI_ERR_ARG, "{split_type} is no type of split")),
     };
-    let colour = by_host.then_some(rank.clock.rules().host);
     let part = make(rank, CommSplitType, &comm, Members::Split { colour, key }, new)?;
-    // An unguided split gives only strict subsets.
-    if let Some(part) =
-        part.filter(|part| split_type == MPI_COMM_TYPE_HW_UNGUIDED && part.size() == comm.size())
-    {
+    let Some(part) = part.filter(|_| split_type == MPI_COMM_TYPE_HW_UNGUIDED) else {
+        return Ok(());
+    };
+    // An unguided split gives only strict subsets, and says what they share.
+    if part.size() == comm.size() {
         new.set(MPI_COMM_NULL);
         release(rank, &part)?;
+    } else if let Ok(mut info) = rank.extras().infos.borrow(info) {
+        info.set(RESOURCE, SHARED_MEMORY);
     }
     Ok(())
 }

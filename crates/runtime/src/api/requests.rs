@@ -98,22 +98,18 @@ pub fn testany(
     })
 }
 
-/// The errors of a call that completes several requests, each with the position of its status.
-#[derive(Default)]
-struct Failures(Vec<(usize, Error)>);
+/// The result of a call that completes several requests.
+struct Failures(Result);
 
 impl Failures {
+    /// As in MPICH, a status gets its error field whether or not the call fails.
     #[inline]
-    fn note(&mut self, at: usize, result: Result) {
-        self.0.extend(result.err().map(|error| (at, error)));
-    }
-
-    /// The error fields are set only if there is an error.
-    fn raise(self, statuses: OutStatuses, count: usize) -> Result {
-        let Some((_, first)) = self.0.first() else { return Ok(()) };
-        (0..count).for_each(|at| statuses.at(at).set_error(MPI_SUCCESS));
-        self.0.iter().for_each(|(at, error)| statuses.at(*at).set_error(error.code()));
-        Err(first.clone().with_code(MPI_ERR_IN_STATUS))
+    fn report(&mut self, out: OutStatus, mut status: Status, result: Result) {
+        status.error = result.as_ref().map_or_else(Error::code, |()| MPI_SUCCESS);
+        out.set_with_error(status);
+        if self.0.is_ok() {
+            self.0 = result.map_err(|error| error.with_code(MPI_ERR_IN_STATUS));
+        }
     }
 }
 
@@ -127,16 +123,15 @@ fn complete_all(
     let is_idle = |at: &usize| !rank.request_of(requests[*at].get()).is_ok_and(|it| it.is_active());
     let wanted = if statuses.at(0).is_ignored() { 0 } else { requests.len() };
     let idle: Vec<_> = (0..wanted).filter(is_idle).collect();
-    let mut failures = Failures::default();
+    let mut failures = Failures(Ok(()));
     let progress = rank.complete(function, requests, |at, status, result| {
-        statuses.at(at).set(status);
-        failures.note(at, result);
+        failures.report(statuses.at(at), status, result);
     })?;
     flag.inspect(|flag| flag.set(progress != Progress::Pending));
     if progress != Progress::Pending {
         idle.into_iter().for_each(|at| statuses.at(at).set_with_error(Status::EMPTY));
     }
-    failures.raise(statuses, requests.len())
+    failures.0
 }
 
 pub fn waitall(
@@ -166,16 +161,14 @@ fn complete_some(
     indices: OutArray<c_int>,
     statuses: OutStatuses,
 ) -> Result {
-    let (indices, mut done, mut failures) =
-        (indices.cells(requests.len())?, 0, Failures::default());
+    let (indices, mut done, mut failures) = (indices.cells(requests.len())?, 0, Failures(Ok(())));
     let progress = rank.complete(function, requests, |at, status, result| {
         indices[done].set(at as c_int);
-        statuses.at(done).set(status);
-        failures.note(done, result);
+        failures.report(statuses.at(done), status, result);
         done += 1;
     })?;
     outcount.set(if progress == Progress::Idle { MPI_UNDEFINED } else { done as c_int });
-    failures.raise(statuses, done)
+    failures.0
 }
 
 pub fn waitsome(

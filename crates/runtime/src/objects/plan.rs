@@ -78,7 +78,11 @@ fn fold(
         next.clear();
         // Folded memory gives no operand, and so no result.
         if size > 0 && other > 0 {
-            ensure!(size == other, MPI_ERR_TRUNCATE, "one rank reduces {size} bytes, another {other}");
+            ensure!(
+                size == other,
+                MPI_ERR_TRUNCATE,
+                "one rank reduces {size} bytes, another {other}"
+            );
             next.extend_from_slice(&operand);
             operator.apply(datatype, &result, &mut next);
         }

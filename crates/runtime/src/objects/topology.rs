@@ -101,8 +101,8 @@ impl Graph {
     }
 }
 
-/// The `count` factors of `nodes` that are closest together, largest first: the least spread, and
-/// among those the least sum of squares.
+/// The `count` factors of `nodes` that are closest together, largest first: the least spread. As in
+/// MPICH, a tie goes to the largest last factor, then to the largest before it, and so on.
 pub fn balanced_factors(nodes: u32, count: usize) -> Vec<u32> {
     let small = (1..=nodes.isqrt()).filter(|&factor| nodes.is_multiple_of(factor));
     let mut divisors: Vec<_> = small.flat_map(|factor| [factor, nodes / factor]).collect();
@@ -119,7 +119,7 @@ pub fn balanced_factors(nodes: u32, count: usize) -> Vec<u32> {
 struct Search<'a> {
     divisors: &'a [u32],
     count: usize,
-    best: Option<((u32, u64), Vec<u32>)>,
+    best: Option<(u32, Vec<u32>)>,
 }
 
 impl Search<'_> {
@@ -127,9 +127,11 @@ impl Search<'_> {
         let left = (self.count - chosen.len()) as u32;
         if left == 0 {
             let spread = chosen.first().zip(chosen.last()).map_or(0, |(most, least)| most - least);
-            let cost = (spread, chosen.iter().map(|&factor| u64::from(factor).pow(2)).sum());
-            if rest == 1 && self.best.as_ref().is_none_or(|(least, _)| cost < *least) {
-                self.best = Some((cost, chosen.clone()));
+            let beats = |(least, best): &(u32, Vec<u32>)| {
+                spread.cmp(least).then_with(|| best.iter().rev().cmp(chosen.iter().rev())).is_lt()
+            };
+            if rest == 1 && self.best.as_ref().is_none_or(beats) {
+                self.best = Some((spread, chosen.clone()));
             }
             return;
         }
@@ -140,7 +142,7 @@ impl Search<'_> {
                 let least = f64::from(rest / factor).powf(1.0 / f64::from(left - 1)) + 1.0;
                 let first = chosen.first().map_or(factor, |&first| first);
                 let spread = first.saturating_sub(factor.min(least as u32));
-                if left > 1 && self.best.as_ref().is_some_and(|(cost, _)| spread > cost.0) {
+                if left > 1 && self.best.as_ref().is_some_and(|&(best, _)| spread > best) {
                     continue;
                 }
                 chosen.push(factor);
@@ -154,6 +156,12 @@ impl Search<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn ties_break_as_in_mpich() {
+        assert_eq!(balanced_factors(5040, 3), [21, 16, 15]);
+        assert_eq!(balanced_factors(119_952, 5), [17, 14, 9, 8, 7]);
+    }
 
     #[test]
     fn factors_are_as_close_as_a_full_search_finds() {

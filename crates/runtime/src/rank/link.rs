@@ -75,7 +75,7 @@ impl Rank {
     pub fn request(&self, command: Command) -> Answer {
         self.queue(command);
         self.hand_over();
-        self.reply().answers.pop().expect("the command has an answer")
+        self.reply().answer.take().expect("the command has an answer")
     }
 
     /// Queues an order that has no report.
@@ -86,7 +86,7 @@ impl Rank {
     /// Hands over with an order that has a report.
     pub fn ask(&self, order: remote::Order) -> remote::Report {
         match self.request(Command::Remote(Box::new(order))) {
-            Answer::Remote(report) => report,
+            Answer::Remote(report) => *report,
             _ => unreachable!("an order gives a report"),
         }
     }
@@ -103,17 +103,16 @@ impl Rank {
         self.polls.note(&exchange.batch.commands);
         loop {
             exchange.reply.payloads.clear();
-            exchange.reply.answers.clear();
             hosting::hand_over(&mut exchange);
             let errand =
-                exchange.reply.answers.pop_if(|answer| matches!(answer, Answer::Errand(_)));
+                exchange.reply.answer.take_if(|answer| matches!(answer, Answer::Errand(_)));
             let Some(Answer::Errand(errand)) = errand else { break };
-            let report = window::run_errand(self, errand);
+            let report = window::run_errand(self, *errand);
             exchange.batch.commands.extend(report.map(|report| Command::Report(Box::new(report))));
         }
         self.clock.set(exchange.reply.now, exchange.reply.speed);
         if !exchange.reply.orphans.is_empty() {
-            for (request, _, data) in mem::take(&mut exchange.reply.orphans) {
+            for (request, data) in mem::take(&mut exchange.reply.orphans) {
                 self.requests.adopt_orphan(request, &data);
             }
         }

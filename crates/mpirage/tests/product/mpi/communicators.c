@@ -1,4 +1,4 @@
-/* Groups, communicators and topologies, on six ranks. */
+/* Groups, communicators and topologies, on six ranks, two to a host. */
 #include "check.h"
 
 static void groups_keep_their_order(void) {
@@ -54,6 +54,26 @@ static void a_grid_knows_its_neighbours(void) {
   CHECK(in[1] == (me > 3 ? -1 : 0) && in[2] == 3 && in[3] == 2);
   MPI_Cart_sub(grid, keep, &column);
   CHECK(size_of(column) == 3 && rank_in(column) == me / 2);
+  keep[0] = 0;
+  MPI_Cart_sub(grid, keep, &column);
+  CHECK(me == 0 ? size_of(column) == 1 : column == MPI_COMM_NULL);
+}
+
+static void ranks_split_by_what_they_share(void) {
+  enum { MPICH_NEIGHBOURHOOD = 4 };
+  char resource[32];
+  int flag;
+  MPI_Comm part;
+  MPI_Info info;
+  MPI_Info_create(&info);
+  MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_HW_UNGUIDED, -me, info, &part);
+  MPI_Info_get(info, "mpi_hw_resource_type", sizeof resource - 1, resource, &flag);
+  CHECK(size_of(part) == 2 && rank_in(part) == 1 - me % 2 && flag);
+  MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_HW_GUIDED, 0, info, &part);
+  CHECK(size_of(part) == 2 && rank_in(part) == me % 2);
+  MPI_Info_set(info, "nbhd_common_dirname", me < 5 ? "." : "missing");
+  MPI_Comm_split_type(WORLD, MPICH_NEIGHBOURHOOD, 0, info, &part);
+  CHECK(me < 5 ? size_of(part) == 5 : part == MPI_COMM_NULL);
 }
 
 static void edges_reach_the_ranks_that_they_join(void) {
@@ -75,6 +95,7 @@ int main(void) {
   groups_keep_their_order();
   two_sides_exchange();
   a_grid_knows_its_neighbours();
+  ranks_split_by_what_they_share();
   edges_reach_the_ranks_that_they_join();
   return end();
 }

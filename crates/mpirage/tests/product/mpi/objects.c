@@ -108,10 +108,31 @@ static void a_session_gives_a_communicator(void) {
   MPI_Session_finalize(&session);
 }
 
+static void tools_find_no_variables(void) {
+  int provided, count = -1;
+  CHECK(MPI_T_cvar_get_num(&count) == MPI_T_ERR_NOT_INITIALIZED);
+  MPI_T_init_thread(MPI_THREAD_SINGLE, &provided);
+  CHECK(MPI_T_cvar_get_num(&count) == MPI_SUCCESS && count == 0);
+  CHECK(MPI_T_cvar_get_index("any", &count) == MPI_T_ERR_INVALID_NAME);
+  MPI_T_finalize();
+}
+
+static void memory_is_aligned_as_asked(void) {
+  char *memory;
+  MPI_Info info;
+  MPI_Info_create(&info);
+  MPI_Info_set(info, "mpi_minimum_memory_alignment", "4096");
+  MPI_Alloc_mem(10, info, &memory);
+  CHECK(memory && (size_t)memory % 4096 == 0);
+  MPI_Free_mem(memory);
+}
+
 int main(void) {
+  tools_find_no_variables();
   begin();
   attributes_are_copied_and_deleted();
   info_keeps_its_keys();
+  memory_is_aligned_as_asked();
   errors_have_their_classes();
   a_session_gives_a_communicator();
   end();

@@ -13,7 +13,7 @@ static void every_mode_delivers(void) {
   for (int mode = 0; mode < 4; mode++) {
     int out = 10 * me + mode, in[2] = {-1, -1};
     MPI_Request requests[3];
-    MPI_Status statuses[3];
+    MPI_Status statuses[3] = {{.MPI_ERROR = -1}};
     MPI_Irecv(&in[0], 1, MPI_INT, MPI_ANY_SOURCE, mode, WORLD, &requests[0]);
     MPI_Irecv(&in[1], 1, MPI_INT, previous, MPI_ANY_TAG, WORLD, &requests[1]);
     MPI_Barrier(WORLD);
@@ -22,7 +22,7 @@ static void every_mode_delivers(void) {
     MPI_Waitall(3, requests, statuses);
     CHECK(in[0] == 10 * previous + mode && in[1] == in[0]);
     CHECK(statuses[0].MPI_SOURCE == previous && statuses[1].MPI_TAG == 7);
-    CHECK(requests[2] == MPI_REQUEST_NULL);
+    CHECK(requests[2] == MPI_REQUEST_NULL && statuses[0].MPI_ERROR == MPI_SUCCESS);
   }
   void *detached;
   int size;

@@ -6,7 +6,8 @@ use crate::support::{Finished, MPIRAGE, Scratch, assert_close, repository_file};
 
 fn check(program: &str) {
     let table = fs::read_to_string(repository_file("bench/cases/live.tsv")).unwrap();
-    let row: Vec<_> = table.lines().find(|row| row.starts_with(program)).unwrap().split('\t').collect();
+    let row: Vec<_> =
+        table.lines().find(|row| row.starts_with(program)).unwrap().split('\t').collect();
     let [_, topology, ranks, argument, result, seconds, _] = row[..] else { panic!("{row:?}") };
     let scratch = Scratch::new();
     let generate = ["-B", "-m", "bench.generate", "solver", topology, ranks, "0", ".", "--merged"];

@@ -192,7 +192,7 @@ pub fn hand_over(exchange: &mut Exchange) {
     unsafe { trade(exchange, guest.engines_exchange.get(), || guest.suspend(None)) };
 }
 
-/// Gives the batch of `own` for the reply in the exchange that `switch` comes back with.
+/// Gives `own` for the exchange that `switch` comes back with, so a rank has one set of lists.
 ///
 /// # Safety
 /// `engines` is lent until `switch` is called, and its result from then on.
@@ -204,8 +204,8 @@ pub unsafe fn trade(
 ) {
     // SAFETY: the caller's promise.
     unsafe {
-        mem::swap(&mut own.batch, &mut (*engines).batch);
-        mem::swap(&mut own.reply, &mut (*switch()).reply);
+        mem::swap(own, &mut *engines);
+        mem::swap(own, &mut *switch());
     }
 }
 

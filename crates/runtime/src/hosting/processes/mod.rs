@@ -94,7 +94,7 @@ impl Processes {
             channel.send(&exchange.reply)?;
         }
         exchange.reply.payloads.clear();
-        exchange.reply.answers.clear();
+        exchange.reply.answer = None;
         exchange.reply.orphans.clear();
         exchange.batch = channel.receive()?;
         Some(())
