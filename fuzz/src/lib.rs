@@ -1,5 +1,9 @@
 //! What the targets do with an input that was accepted, since a fault may only show later.
 
+mod trace;
+
+pub use trace::{replay, replay_file, write_file};
+
 use mpirage_platform::{HostId, Placement, Platform, Route};
 
 /// Asks a platform everything that a run would.

@@ -6,7 +6,7 @@ use std::pin::pin;
 use mpirage_base::{Result, Seconds, Speed};
 use mpirage_platform::HostId;
 
-use crate::core::{RankState, Strand};
+use crate::core::{RankState, Strand, Vigil};
 use crate::deadlock::Stuck;
 use crate::{
     Call, Caller, CommId, Communicator, Completed, Event, Outcome, Site, World, WorldRank,
@@ -60,6 +60,16 @@ impl Rank {
         polls.filter(|polls| polls.epoch == state.stall.epoch).map_or(0, |polls| polls.in_vain)
     }
 
+    /// Says that it will repeat so many polls and readings of the clock until one succeeds, or that
+    /// it has stopped. A loop in which none ever can is then a deadlock.
+    pub fn set_loop(&self, calls: Option<usize>) {
+        let state = &mut *self.0.state();
+        let vigil = calls.map(|calls| Vigil { calls: calls as u64, ..Vigil::default() });
+        if let Some(ended) = std::mem::replace(&mut state.extras(self.id()).polls.vigil, vigil) {
+            state.stall.leave(ended);
+        }
+    }
+
     /// Checks, times and traces a call. An error means that it names a communicator, a peer or a
     /// request that does not exist, or that it disagrees with the other ranks of a collective.
     pub async fn perform(&self, call: &Call, site: Site, outcome: &mut Outcome) -> Result<()> {
@@ -96,6 +106,10 @@ impl Rank {
         let RankState { polling, extras, .. } = &mut state.ranks[self.id().index()];
         if let Some(extras) = extras {
             extras.polls.lull.begin(call);
+            if let Some(vigil) = &mut extras.polls.vigil {
+                state.stall.go_on(vigil);
+                return state.detail.is_some();
+            }
         }
         let looks = call.is_poll() || call.refreshes_window();
         if !(looks || *polling && matches!(call, Call::Compute { .. })) {

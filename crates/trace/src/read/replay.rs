@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Format, Trace, native, simgrid};
 
+#[derive(Clone)]
 pub struct Step {
     pub call: Call,
     pub site: Site,
@@ -83,16 +84,16 @@ enum Player<'a> {
 }
 
 impl Replay {
-    fn player(&self, rank: WorldRank) -> Player<'_> {
+    fn player<'a>(&'a self, rank: &'a Rank) -> Player<'a> {
         let Self { trace: Trace(opened), places, default_type, .. } = self;
         let (text, options) = (&opened.text, &opened.options);
         match &opened.format {
             Format::Native(frame) => {
-                Player::Native(native::Player::new(frame, options, text.cursor(rank)))
+                Player::Native(native::Player::new(rank, frame, options, text.cursor(rank.id())))
             }
             Format::Simgrid(survey) => {
                 let context = simgrid::Context { text, survey, options, places, default_type };
-                Player::Simgrid(simgrid::Player::new(context, text.cursor(rank)))
+                Player::Simgrid(simgrid::Player::new(context, text.cursor(rank.id())))
             }
         }
     }
@@ -117,7 +118,7 @@ impl Replay {
 }
 
 async fn play(replay: Rc<Replay>, rank: Rank) -> Result<()> {
-    let mut player = replay.player(rank.id());
+    let mut player = replay.player(&rank);
     let mut step = Step { call: Call::Finalize, site: Site::UNKNOWN };
     let mut outcome = Outcome::default();
     while match &mut player {

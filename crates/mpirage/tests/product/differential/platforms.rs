@@ -13,7 +13,8 @@ pub struct Drawn {
 }
 
 fn zone(routing: &str, hosts: usize, body: &str) -> Drawn {
-    let head = "<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">";
+    let head =
+        "<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">";
     let zone = format!("<zone id='top' routing='{routing}'>\n{body}</zone>");
     Drawn { xml: format!("{head}\n<platform version='4.1'>\n{zone}\n</platform>\n"), hosts }
 }
@@ -107,7 +108,8 @@ pub fn declared(dice: &mut Dice) -> Drawn {
     body += &links.concat();
     for (a, b) in pairs(hosts) {
         let symmetrical = dice.pick(&["YES", "NO"]);
-        for (from, to) in [(a, b), (b, a)].into_iter().take(if symmetrical == "NO" { 2 } else { 1 }) {
+        for (from, to) in [(a, b), (b, a)].into_iter().take(if symmetrical == "NO" { 2 } else { 1 })
+        {
             let chosen = dice.draw(proptest::collection::btree_set(0..links.len(), 1..4));
             let used: String = chosen.into_iter().map(|id| use_link(dice, &links, id)).collect();
             let ends = format!("src='n{from}' dst='n{to}' symmetrical='{symmetrical}'");

@@ -1,6 +1,6 @@
 //! The meaning of the lines of our own format.
 
-use super::{TEST, assert_takes, message, replay};
+use super::{TEST, assert_takes, message, replay, with_trace};
 
 fn framed(ranks: u32, lines: &str) -> String {
     format!("mpirage-trace 1; ranks {ranks}; {lines}; end")
@@ -51,6 +51,16 @@ fn a_counted_loop_runs_its_rounds_unless_the_message_is_there() {
         |delay| framed(2, &format!("{looped}; 0 wait req=0; 1 sleep {delay}; 1 send 0 0 8"));
     assert_takes("", &trace(1), 10.0 * TEST + 3.0);
     assert_takes("--cfg smpi/test:0.5", &trace(0), 0.5 + 3.0);
+}
+
+#[test]
+fn polling_for_what_never_comes_is_a_deadlock() {
+    let trace =
+        "0 irecv 1 0 8 req=0; 0 test req=0; 1 loop 2; 1 wtime 1; 1 iprobe 0 4; 2 sleep 0.001";
+    for library in ["smpi", "mpich"] {
+        let finished = with_trace(&framed(3, trace)).mpirage(&format!("replay --mpi {library} t"));
+        finished.fails_with(1, &["deadlock", "2 of 3 ranks", "rank 0 in MPI_Test at t:4"]);
+    }
 }
 
 #[test]

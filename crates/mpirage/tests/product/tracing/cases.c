@@ -51,7 +51,8 @@ static void point_to_point(char **argv) {
         MPI_Comm half = halves();
         if (rank == 0) MPI_Isend(out, N, MPI_DOUBLE, 0, TAG, half, requests), MPI_Send(out, 1, MPI_INT, 2, TAG, WORLD);
         if (rank == 0) MPI_Wait(requests, &status);
-        if (rank == 2) receive_from(0, TAG), sleep(1), MPI_Recv(in, N, MPI_DOUBLE, 1, TAG, half, &status);
+        if (rank == 2) MPI_Recv(in, 1, MPI_INT, 0, TAG, WORLD, &status), sleep(1);
+        if (rank == 2) MPI_Recv(in, N, MPI_DOUBLE, 1, TAG, half, &status);
     }
     CASE("waitsome") for (int left = 2 * expect_two(); left > 0; left -= count) {
         MPI_Waitsome(2, requests, &count, indexes, MPI_STATUSES_IGNORE);
@@ -102,7 +103,7 @@ static void point_to_point(char **argv) {
     }
     CASE("send-modes") {
         MPI_Buffer_attach(out + N, 3 * N * sizeof *out);
-        if (rank == 0) MPI_Ssend(out, 1, MPI_INT, 1, TAG, WORLD), MPI_Bsend(out, N, MPI_DOUBLE, 1, TAG, WORLD);
+        if (rank == 0) MPI_Ssend(out, 1, MPI_DOUBLE, 1, TAG, WORLD), MPI_Bsend(out, N, MPI_DOUBLE, 1, TAG, WORLD);
         if (rank == 1) sleep(1), receive_from(0, TAG), receive_from(0, TAG);
     }
     CASE("persistent") if (rank < 2) {

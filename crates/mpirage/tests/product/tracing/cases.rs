@@ -26,7 +26,7 @@ const CASES: &[(&str, &str, &[&str])] = &[
     ("null-peer", "2 send null 7", &[]),
     ("cancel", "0 irecv 1 7 100000 0 req=0 got=none", &["1 0 800000"]),
     ("probe", "0 probe any 7 got=1:7", &["1 0 800000"]),
-    ("send-modes", "0 ssend 1 7 1 1", &["0 1 4", "0 1 800000"]),
+    ("send-modes", "0 ssend 1 7 1 0", &["0 1 8", "0 1 800000"]),
     ("persistent", "1 startall req=0,1", &["0 1 800000", "0 1 800000", "1 0 800000", "1 0 800000"]),
     ("split-collective", "1 bcast 100000 0 0 comm=2", &[]),
     ("vector-on-some", "3 allgatherv 3000 [3000,4000] 0 0 inplace=yes comm=2", &[]),

@@ -1,7 +1,7 @@
 //! One rank of a trace of our own format.
 
 use mpirage_base::{Diagnostic, Result};
-use mpirage_mpi::{Call, Expect, Outcome, Site};
+use mpirage_mpi::{Call, Expect, Outcome, Rank, Site};
 
 use super::Frame;
 use super::line::Line;
@@ -12,6 +12,7 @@ use crate::read::text::Cursor;
 use crate::syntax::Action;
 
 pub struct Player<'a> {
+    rank: &'a Rank,
     frame: &'a Frame,
     cursor: Cursor<'a>,
     /// How many lines it has read.
@@ -70,7 +71,10 @@ impl Play for Player<'_> {
                 return Ok(true);
             }
             self.repeating = None;
+            self.rank.set_loop(None);
         } else if outcome.failed && is_to_succeed(&step.call) {
+            let body = vec![(step.clone(), self.cursor.line)];
+            self.enter(Loop { body, at: 0, rounds_left: None }, step);
             return Ok(true);
         }
         while let Some((statement, site)) = self.read()? {
@@ -80,7 +84,7 @@ impl Play for Player<'_> {
                 Statement::Call(call) => *step = Step { call, site },
                 Statement::Loop { lines, rounds } => {
                     let repeating = self.read_loop(lines, rounds)?;
-                    self.repeating.insert(repeating.into()).copy_to(step);
+                    self.enter(repeating, step);
                 }
             }
             return Ok(true);
@@ -95,8 +99,19 @@ impl Play for Player<'_> {
 }
 
 impl<'a> Player<'a> {
-    pub fn new(frame: &'a Frame, options: &ReadOptions, cursor: Cursor<'a>) -> Self {
-        Self { frame, cursor, ordinal: 0, repeating: None, skips_compute: options.skip_compute }
+    pub fn new(
+        rank: &'a Rank,
+        frame: &'a Frame,
+        options: &ReadOptions,
+        cursor: Cursor<'a>,
+    ) -> Self {
+        let skips_compute = options.skip_compute;
+        Self { rank, frame, cursor, ordinal: 0, repeating: None, skips_compute }
+    }
+
+    fn enter(&mut self, repeating: Loop, step: &mut Step) {
+        self.rank.set_loop(repeating.rounds_left.is_none().then_some(repeating.body.len()));
+        self.repeating.insert(repeating.into()).copy_to(step);
     }
 
     #[inline]
@@ -121,9 +136,7 @@ impl<'a> Player<'a> {
         let mut body = Vec::new();
         for _ in 0..lines {
             match self.read()? {
-                Some((Statement::Call(call), site))
-                    if call.is_poll() || matches!(call, Call::ReadClock { .. }) =>
-                {
+                Some((Statement::Call(call), site)) if call.is_idle() => {
                     body.push((Step { call, site }, self.cursor.line));
                 }
                 _ => return Err(Diagnostic::new("a loop cannot repeat this line").help(help)),

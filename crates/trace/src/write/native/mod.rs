@@ -68,7 +68,7 @@ impl TraceWriter {
         let RankState { choices, polls } = &mut self.ranks[rank.index()];
         let lines = &mut Lines { draft: &mut self.draft, rank };
         let mut line = Line::start(&mut self.line, rank, call);
-        if call.is_poll() || matches!(call, Call::ReadClock { .. }) {
+        if call.is_idle() {
             let polls = polls.get_or_insert_default();
             let fails = outcome.failed || !call.is_poll();
             let failure = line.end(call, Ending::Failed, site);
