@@ -59,6 +59,8 @@ pub enum Command {
     Report(Box<remote::Report>),
     /// A sample of the CPU time that the program spent between two polls.
     BetweenPolls(Seconds),
+    /// Sloppiness that the run survives. The text completes "rank 3 …"; only the first is shown.
+    Warn(Box<str>, Site),
     /// Ends the whole run.
     Stop(Box<Stop>),
     /// The rank is about to exit.

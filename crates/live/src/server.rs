@@ -37,6 +37,7 @@ pub struct Live {
     watchdog: RefCell<Watchdog>,
     late_failure: RefCell<Option<Diagnostic>>,
     warned_of_missing_finalize: Cell<bool>,
+    warned_of_sloppiness: Cell<bool>,
 }
 
 /// Makes the future of every rank of `world`.
@@ -58,6 +59,7 @@ pub fn spawn(
         watchdog: RefCell::new(Watchdog::new(settings.poll_limit)),
         late_failure: RefCell::default(),
         warned_of_missing_finalize: Cell::default(),
+        warned_of_sloppiness: Cell::default(),
     });
     world.spawn(|rank| serve(live.clone(), rank));
     live
@@ -142,6 +144,11 @@ impl Live {
                 reply.answer = report.map(|report| Answer::Remote(Box::new(report)));
             }
             Command::BetweenPolls(cpu) => self.watchdog.borrow_mut().sample(cpu),
+            Command::Warn(cause, site) => {
+                if !self.warned_of_sloppiness.replace(true) {
+                    eprintln!("warning: {}", self.blame(rank.id(), site, &cause));
+                }
+            }
             Command::Stop(stop) => {
                 return Err(self.blame(rank.id(), stop.site, &stop.cause).with_status(stop.status));
             }

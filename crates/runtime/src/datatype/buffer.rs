@@ -171,6 +171,25 @@ impl TypeMap {
         self.layout.walk(0, self.extent(), 0..size, &mut copier);
     }
 
+    /// Lets `change` work on the first `size` packed bytes of the items at `address`.
+    ///
+    /// # Safety
+    /// Those bytes must be readable and writable.
+    pub unsafe fn update(&self, address: *mut u8, size: usize, change: impl FnOnce(&mut [u8])) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if let Some(start) =
+                self.dense_from(size.div_ceil(self.size().max(1))).filter(|_| size > 0)
+            {
+                return change(slice::from_raw_parts_mut(address.offset(start as isize), size));
+            }
+            let mut packed = Vec::new();
+            self.gather(address, size, &mut packed);
+            change(&mut packed);
+            self.scatter(address, &packed);
+        }
+    }
+
     /// Writes `packed` over the first items at `address`.
     ///
     /// # Safety

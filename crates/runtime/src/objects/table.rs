@@ -123,6 +123,16 @@ impl<T, K: Kind> Table<T, K> {
         self.slots.borrow().all.get(slot as usize).map(|slot| slot.handle.into())
     }
 
+    /// The handle of the object that now has the slot of a freed one.
+    pub fn heir_of(&self, freed: K::Handle) -> Option<K::Handle> {
+        let heir = self.handle_in(slot_of(freed)).filter(|_| Self::is_of_this_kind(freed))?;
+        self.borrow(heir).ok().map(|_| heir)
+    }
+
+    fn is_of_this_kind(handle: K::Handle) -> bool {
+        (handle.into() as u32 ^ Self::mark()) >> (SLOT_BITS + REUSE_BITS) == 0
+    }
+
     fn mark() -> u32 {
         MADE | K::Handle::NULL.into() as u32
     }
@@ -132,7 +142,7 @@ impl<T, K: Kind> Table<T, K> {
         let (noun, bits) = (K::NOUN, handle.into() as u32);
         if handle == K::Handle::NULL {
             error!(K::INVALID, "the {noun} is the null handle")
-        } else if (bits ^ Self::mark()) >> (SLOT_BITS + REUSE_BITS) == 0 {
+        } else if Self::is_of_this_kind(handle) {
             error!(K::INVALID, "the {noun} has been freed")
         } else {
             error!(K::INVALID, "{bits:#x} is not the handle of any {noun}")

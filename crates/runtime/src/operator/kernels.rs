@@ -45,14 +45,14 @@ fn complex<T: Number>(operator: Builtin) -> Option<Kernel> {
     }
 }
 
-fn logical<T: Packed + PartialEq + From<bool>>(operator: Builtin) -> Option<Kernel> {
-    fn holds<T: PartialEq + From<bool>>(value: T) -> bool {
-        value != T::from(false)
+fn logical<T: Number>(operator: Builtin) -> Option<Kernel> {
+    fn holds<T: Number>(value: T) -> bool {
+        value != T::from_truth(false)
     }
     match operator {
-        Builtin::LogicalAnd => kernel!(T, |left, right| T::from(holds(left) & holds(right))),
-        Builtin::LogicalOr => kernel!(T, |left, right| T::from(holds(left) | holds(right))),
-        Builtin::LogicalXor => kernel!(T, |left, right| T::from(holds(left) ^ holds(right))),
+        Builtin::LogicalAnd => kernel!(T, |left, right| T::from_truth(holds(left) & holds(right))),
+        Builtin::LogicalOr => kernel!(T, |left, right| T::from_truth(holds(left) | holds(right))),
+        Builtin::LogicalXor => kernel!(T, |left, right| T::from_truth(holds(left) ^ holds(right))),
         _ => None,
     }
 }
@@ -115,7 +115,9 @@ pub fn find(operator: Builtin, kind: Kind) -> Option<Kernel> {
         Kind::Integer(scalar) => for_scalar!(scalar, arithmetic(operator), integers)
             .or_else(|| for_scalar!(scalar, logical(operator), integers))
             .or_else(|| bitwise(operator)),
-        Kind::Real(scalar) => for_scalar!(scalar, arithmetic(operator), reals),
+        // Beyond the standard, MPICH takes real numbers as truth values.
+        Kind::Real(scalar) => for_scalar!(scalar, arithmetic(operator), reals)
+            .or_else(|| for_scalar!(scalar, logical(operator), reals)),
         Kind::Complex(scalar) => for_scalar!(scalar, complex(operator), reals),
         Kind::Logical(scalar) => for_scalar!(scalar, logical(operator), integers),
         Kind::Byte => bitwise(operator),

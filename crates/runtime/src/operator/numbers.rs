@@ -15,6 +15,7 @@ pub trait Packed: Copy {
 }
 
 pub trait Number: Packed + PartialOrd {
+    fn from_truth(truth: bool) -> Self;
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
@@ -75,6 +76,11 @@ macro_rules! numbers {
     ($($number:ty),*: |$left:ident, $right:ident| $plus:expr, $minus:expr, $times:expr) => {$(
         impl Number for $number {
             #[inline]
+            fn from_truth(truth: bool) -> Self {
+                truth.into()
+            }
+
+            #[inline]
             fn plus(self, $right: Self) -> Self {
                 let $left = self;
                 $plus
@@ -108,6 +114,10 @@ impl<Semantics: rustc_apfloat::ieee::Semantics> Number for rustc_apfloat::ieee::
 where
     Self: Packed,
 {
+    fn from_truth(truth: bool) -> Self {
+        Self::from_u128(truth.into()).value
+    }
+
     fn plus(self, other: Self) -> Self {
         (self + other).value
     }

@@ -118,6 +118,11 @@ impl Rank {
         }
     }
 
+    /// `cause` completes "rank 3 …".
+    pub fn warn(&self, cause: &str) {
+        self.queue(Command::Warn(cause.into(), self.site.get()));
+    }
+
     /// Ends the run. `cause` completes "rank 3 …".
     pub fn stop(&self, cause: String, status: u8) -> ! {
         hosting::flush_streams();

@@ -128,6 +128,6 @@ impl Window {
         let base = self.storage.shared_base(member);
         let base = base.ok_or_else(|| error!(MPI_ERR_RMA_FLAVOR, "the window is not shared"))?;
         let Part { size, unit, .. } = self.part(member);
-        Ok((Pointer(base), size, unit))
+        Ok((if size > 0 { Pointer(base) } else { Pointer::NULL }, size, unit))
     }
 }

@@ -79,7 +79,7 @@ impl Epochs {
     }
 
     pub fn start(&mut self, targets: &[CommRank]) -> Result {
-        self.ensure_no_access()?;
+        self.leave_fences()?;
         let mut targets = targets.to_vec();
         targets.sort_unstable();
         self.access = AccessEpoch::Started(targets);
@@ -97,7 +97,7 @@ impl Epochs {
         if let AccessEpoch::Locked(targets) = &mut self.access {
             ensure!(targets.insert(target), MPI_ERR_RMA_SYNC, "rank {target} is already locked");
         } else {
-            self.ensure_no_access()?;
+            self.leave_fences()?;
             self.access = AccessEpoch::Locked(FxHashSet::from_iter([target]));
         }
         Ok(())
@@ -116,7 +116,7 @@ impl Epochs {
     }
 
     pub fn lock_all(&mut self) -> Result {
-        self.ensure_no_access()?;
+        self.leave_fences()?;
         self.access = AccessEpoch::LockedAll;
         Ok(())
     }
@@ -130,6 +130,13 @@ impl Epochs {
 
     pub fn flush(&self) -> Result {
         ensure!(self.is_passive(), MPI_ERR_RMA_SYNC, "no rank of the window is locked");
+        Ok(())
+    }
+
+    /// An epoch of another kind shows that the last fence opened none.
+    fn leave_fences(&mut self) -> Result {
+        self.ensure_no_access()?;
+        self.fenced = false;
         Ok(())
     }
 

@@ -33,28 +33,27 @@ impl Memory {
             &decoded
         };
         let address = self.locate(access, map)?;
-        let mut old = Vec::new();
-        if access.fetches || !matches!(access.action, Action::Replace) {
-            // SAFETY: the access lies inside memory that the program gave to the window.
-            unsafe { map.gather(address, access.size, &mut old) };
-        }
-        // SAFETY: as above.
-        let write = |new: &[u8]| unsafe { map.scatter(address, new) };
-        match access.action {
-            Action::Nothing => {}
-            Action::Replace => write(&access.data),
-            Action::Swap => {
-                let (new, expected) = access.data.split_at(access.size);
-                if old == expected {
-                    write(new);
-                }
+        let (size, mut old) = (access.size, Vec::new());
+        // SAFETY: the access lies inside memory that the program gave to the window.
+        unsafe {
+            if access.fetches {
+                map.gather(address, size, &mut old);
             }
-            Action::Combine { operator, element } => {
-                let known = Builtin::from_handle(operator).zip(Predefined::from_handle(element));
-                let (operator, element) = known.expect("the origin checked both");
-                let mut new = if access.fetches { old.clone() } else { std::mem::take(&mut old) };
-                operator.apply(element, &access.data, &mut new[..access.data.len()]);
-                write(&new);
+            match access.action {
+                Action::Nothing => {}
+                Action::Replace => map.scatter(address, &access.data),
+                Action::Swap if old == access.data[size..] => {
+                    map.scatter(address, &access.data[..size]);
+                }
+                Action::Swap => {}
+                Action::Combine { operator, element } => {
+                    let known =
+                        Builtin::from_handle(operator).zip(Predefined::from_handle(element));
+                    let (operator, element) = known.expect("the origin checked both");
+                    map.update(address, access.data.len(), |new| {
+                        operator.apply(element, &access.data, new);
+                    });
+                }
             }
         }
         Some(old)

@@ -129,6 +129,9 @@ static void a_users_operator_sees_structs_in_rank_order(void) {
 }
 
 static void predefined_operators_work_locally(void) {
+  long double truths[] = {0.5, 0};
+  MPI_Reduce_local((long double[]){-2, 3}, truths, 2, MPI_LONG_DOUBLE, MPI_LXOR);
+  CHECK(truths[0] == 0 && truths[1] == 1);
   struct {
     short value;
     int place;

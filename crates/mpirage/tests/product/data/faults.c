@@ -14,6 +14,14 @@ static void misuse_a_type_or_an_operator(char **argv) {
   CASE("freed-type") MPI_Type_commit(&pair); /* freed-type */
   CASE("no-type") MPI_Type_size((MPI_Datatype)WORLD, data); /* no-type */
   CASE("overflows") MPI_Pack(data, 1, MPI_INT, data + 1, 3, &(int){0}, WORLD); /* overflows */
+  MPI_Datatype triple, six;
+  MPI_Type_contiguous(3, MPI_INT, &triple);
+  CASE("replaced") MPI_Send(data, 1, pair, 0, 0, WORLD); /* replaced */
+  CASE("inherits") {
+    MPI_Type_contiguous(2, pair, &six); /* inherits */
+    MPI_Type_size(six, data);
+    CHECK(data[0] == 6 * sizeof(int));
+  }
   MPI_Op op;
   MPI_Op_create(ignore, 1, &op);
   MPI_Op_free((MPI_Op[]){op});

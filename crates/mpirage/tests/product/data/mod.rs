@@ -39,6 +39,7 @@ fn a_fault_names_its_rank_its_call_and_its_line() {
     let cases: &[(&str, &[&str])] = &[
         ("uncommitted", &["rank 1", "MPI_Send", "MPI_ERR_TYPE", "MPI_Type_commit"]),
         ("freed-type", &["rank 1", "MPI_Type_commit", "the datatype has been freed"]),
+        ("replaced", &["rank 1", "MPI_Send", "the datatype has been freed"]),
         ("no-type", &["rank 1", "MPI_Type_size", "not the handle of any datatype"]),
         ("overflows", &["rank 1", "MPI_Pack", "4 bytes", "buffer of 3"]),
         ("freed-operator", &["rank 1", "MPI_Reduce_local", "the operator has been freed"]),
@@ -58,5 +59,7 @@ fn a_fault_names_its_rank_its_call_and_its_line() {
             let finished = scratch.mpirage(&format!("{run} ./program {case}"));
             finished.fails_with(1, phrases).fails_with(1, &[&marked_line("data/faults.c", case)]);
         }
+        let warning = ["warning", "freed datatype", &marked_line("data/faults.c", "inherits")];
+        scratch.mpirage(&format!("{run} ./program inherits")).fails_with(0, &warning);
     }
 }

@@ -141,6 +141,9 @@ static void shared_parts_are_plain_memory_end_to_end(void) {
   MPI_Win_allocate_shared(me * sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &mine, &win);
   MPI_Win_shared_query(win, MPI_PROC_NULL, &size, &found_unit, &first);
   CHECK(size == sizeof(int) && found_unit == sizeof(int));
+  int *nothing;
+  MPI_Win_shared_query(win, 0, &size, &found_unit, &nothing);
+  CHECK(size == 0 && nothing == NULL && (MPI_Aint)first % 64 == 0);
   for (int i = 0; i < me; i++)
     mine[i] = me;
   MPI_Win_fence(0, win);
@@ -173,6 +176,7 @@ static void mistakes_have_their_classes(int flavour) {
   FAILS(MPI_Win_complete(win), MPI_ERR_RMA_SYNC);
   FAILS(MPI_Win_lock(0, next, 0, win), MPI_ERR_LOCKTYPE);
   FAILS(MPI_Win_fence(1, win), MPI_ERR_ASSERT);
+  MPI_Win_fence(0, win);
   MPI_Win_lock(MPI_LOCK_SHARED, next, 0, win);
   FAILS(MPI_Win_free(&win), MPI_ERR_RMA_SYNC);
   FAILS(MPI_Put(&me, 1, MPI_INT, ranks, 0, 1, MPI_INT, win), MPI_ERR_RANK);
@@ -181,6 +185,7 @@ static void mistakes_have_their_classes(int flavour) {
   int past_the_end = MPI_Get(&real, 1, MPI_DOUBLE, next, at(next, CELLS - 1), 1, MPI_DOUBLE, win);
   int unlocked = MPI_Win_unlock(next, win);
   FAILS(flavour == MPI_WIN_FLAVOR_DYNAMIC ? unlocked : past_the_end, MPI_ERR_RMA_RANGE);
+  FAILS(MPI_Put(&me, 1, MPI_INT, next, at(next, 0), 1, MPI_INT, win), MPI_ERR_RMA_SYNC);
   FAILS(MPI_Win_attach(win, global_cells + 1, 4),
         flavour == MPI_WIN_FLAVOR_DYNAMIC ? MPI_ERR_RMA_ATTACH : MPI_ERR_RMA_FLAVOR);
   MPI_Win_free(&win);

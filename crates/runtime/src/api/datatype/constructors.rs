@@ -32,7 +32,7 @@ pub fn type_contiguous(
     newtype: Out<DatatypeHandle>,
     large: bool,
 ) -> Result {
-    let recipe = Recipe::Contiguous { count: count_of(count)?, item: rank.datatype(oldtype)? };
+    let recipe = Recipe::Contiguous { count: count_of(count)?, item: rank.ingredient(oldtype)? };
     build(rank, recipe, newtype, large)
 }
 
@@ -49,7 +49,7 @@ macro_rules! constructors_in {
             large: bool,
         ) -> Result {
             let (count, length) = (count_of(count)?, natural(length, LENGTH)?);
-            let (unit, item) = ($unit, rank.datatype(oldtype)?);
+            let (unit, item) = ($unit, rank.ingredient(oldtype)?);
             build(rank, Recipe::Vector { count, length, stride, unit, item }, newtype, large)
         }
 
@@ -66,7 +66,7 @@ macro_rules! constructors_in {
                 lengths: naturals(lengths, count_of(count)?, LENGTH)?,
                 displacements: displacements.read(count_of(count)?)?.collect(),
                 unit: $unit,
-                item: rank.datatype(oldtype)?,
+                item: rank.ingredient(oldtype)?,
             };
             build(rank, recipe, newtype, large)
         }
@@ -84,7 +84,7 @@ macro_rules! constructors_in {
                 displacements: displacements.read(count_of(count)?)?.collect(),
                 length: natural(length, LENGTH)?,
                 unit: $unit,
-                item: rank.datatype(oldtype)?,
+                item: rank.ingredient(oldtype)?,
             };
             build(rank, recipe, newtype, large)
         }
@@ -107,7 +107,7 @@ pub fn type_create_struct(
     let recipe = Recipe::Struct {
         lengths: naturals(lengths, count, LENGTH)?,
         displacements: displacements.read(count)?.collect(),
-        fields: types.read(count)?.iter().map(|&it| rank.datatype(it)).collect::<Result<_>>()?,
+        fields: types.read(count)?.iter().map(|&it| rank.ingredient(it)).collect::<Result<_>>()?,
     };
     build(rank, recipe, newtype, large)
 }
@@ -120,7 +120,7 @@ pub fn type_create_resized(
     newtype: Out<DatatypeHandle>,
     large: bool,
 ) -> Result {
-    build(rank, Recipe::Resized { lower, extent, item: rank.datatype(oldtype)? }, newtype, large)
+    build(rank, Recipe::Resized { lower, extent, item: rank.ingredient(oldtype)? }, newtype, large)
 }
 
 fn dimensions(count: c_int) -> Result<usize> {
@@ -160,7 +160,8 @@ pub fn type_create_subarray(
         Ok(SubarrayAxis { size, subsize, start })
     };
     let axes = (0..ndims).map(axis).collect::<Result<_>>()?;
-    let recipe = Recipe::Subarray { axes, order: order_of(order)?, item: rank.datatype(oldtype)? };
+    let recipe =
+        Recipe::Subarray { axes, order: order_of(order)?, item: rank.ingredient(oldtype)? };
     build(rank, recipe, newtype, large)
 }
 
@@ -186,7 +187,7 @@ pub fn type_create_darray(
     let axes = (0..ndims).map(axis).collect::<Result<_>>()?;
     let grid = processes.iter().try_fold(1, |grid: c_int, &more| grid.checked_mul(more));
     ensure!(grid == Some(size), MPI_ERR_ARG, "a grid of {processes:?} does not have {size} ranks");
-    let (order, item) = (order_of(order)?, rank.datatype(oldtype)?);
+    let (order, item) = (order_of(order)?, rank.ingredient(oldtype)?);
     build(rank, Recipe::Distributed { rank: place as usize, axes, order, item }, newtype, large)
 }
 

@@ -38,6 +38,16 @@ impl Rank {
         Ok(Datatype::Derived(self.data.datatypes().derived.borrow(handle)?.derived.clone()))
     }
 
+    /// A type to build another from. MPICH gives a freed handle to the next new type, and some
+    /// programs go on using their old copy of it.
+    pub(super) fn ingredient(&self, handle: DatatypeHandle) -> Result<Datatype> {
+        self.datatype(handle).or_else(|error| {
+            let heir = self.data.datatypes().derived.heir_of(handle).ok_or(error)?;
+            self.warn("builds on a freed datatype; as in MPICH, a newer one has taken its place");
+            self.datatype(heir)
+        })
+    }
+
     #[inline]
     pub fn committed_datatype(&self, handle: DatatypeHandle) -> Result<Datatype> {
         let datatype = self.datatype(handle)?;
