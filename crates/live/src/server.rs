@@ -146,7 +146,7 @@ impl Live {
             Command::BetweenPolls(cpu) => self.watchdog.borrow_mut().sample(cpu),
             Command::Warn(cause, site) => {
                 if !self.warned_of_sloppiness.replace(true) {
-                    eprintln!("warning: {}", self.blame(rank.id(), site, &cause));
+                    eprintln!("warning: {}", self.describe(rank.id(), site, &cause));
                 }
             }
             Command::Stop(stop) => {
@@ -228,13 +228,17 @@ impl Live {
 
     #[cold]
     fn blame(&self, rank: WorldRank, site: Site, cause: &str) -> Diagnostic {
-        match self.sites.locate(site) {
-            Some(line) if line.line > 0 => Diagnostic::at(
-                Location::line(&line.file, line.line.into()),
-                format!("rank {rank} {cause}"),
-            ),
-            Some(line) => Diagnostic::new(format!("in `{}`: rank {rank} {cause}", line.function)),
-            None => Diagnostic::new(format!("rank {rank} {cause}")),
-        }
+        Diagnostic::new(self.describe(rank, site, cause))
+    }
+
+    fn describe(&self, rank: WorldRank, site: Site, cause: &str) -> String {
+        let place = match self.sites.locate(site) {
+            Some(line) if line.line > 0 => {
+                format!("{}: ", Location::line(&line.file, line.line.into()))
+            }
+            Some(line) => format!("in `{}`: ", line.function),
+            None => String::new(),
+        };
+        format!("{place}rank {rank} {cause}")
     }
 }
