@@ -67,6 +67,15 @@ impl Backlog {
         usize::from(!self.is_empty()) + self.rest.as_ref().map_or(0, |rest| rest.len())
     }
 
+    pub fn goals(&self) -> impl Iterator<Item = f64> {
+        let rest = self.rest.iter().flat_map(|rest| rest.iter()).map(|activity| activity.0);
+        (!self.is_empty())
+            .then_some(self.first)
+            .into_iter()
+            .chain(rest)
+            .map(|(goal, _)| f64::from_bits(goal))
+    }
+
     /// The next activity and its goal. There must be one.
     #[inline]
     pub fn next(&self) -> (f64, Token) {

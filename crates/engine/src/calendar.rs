@@ -7,7 +7,7 @@
 //! Most events have one of a few delays, and events of one delay come already sorted. So they are
 //! chained into *runs*, and only the head of each run is in a heap.
 
-use crate::heap::Heap;
+use crate::heap::{Heap, lesser};
 use crate::table::{Id, Table, ids};
 
 /// Delays within a 64th of each other share a lane, as do those that are 16 octaves apart.
@@ -45,6 +45,8 @@ struct Slot<E> {
 pub(crate) struct Calendar<E> {
     /// The first is never cancelled: it would pull the events just after it forward.
     heads: Heap<Ticket>,
+    /// That of the first head, which every step asks for.
+    next_date: f64,
     slots: Table<Ticket, Slot<E>>,
     vacant: Ticket,
     /// The slot last filled in each lane. It is only a hint, as any run may take a later event.
@@ -54,7 +56,8 @@ pub(crate) struct Calendar<E> {
 impl<E> Default for Calendar<E> {
     fn default() -> Self {
         let tails = Box::new([Ticket::NONE; LANES]);
-        Self { heads: Heap::default(), slots: Table::default(), vacant: Ticket::NONE, tails }
+        let (heads, slots) = Default::default();
+        Self { heads, next_date: f64::INFINITY, slots, vacant: Ticket::NONE, tails }
     }
 }
 
@@ -80,7 +83,10 @@ impl<E: Copy> Calendar<E> {
             Some(last) if last.date <= date && last.next == Ticket::NONE && tail != ticket => {
                 last.next = ticket;
             }
-            _ => self.heads.push(ticket, date),
+            _ => {
+                self.heads.push(ticket, date);
+                self.next_date = lesser(self.next_date, date);
+            }
         }
         ticket
     }
@@ -88,27 +94,30 @@ impl<E: Copy> Calendar<E> {
     /// Infinite if there is no event.
     #[inline]
     pub fn next_date(&self) -> f64 {
-        self.heads.first_key()
+        self.next_date
     }
 
     /// Takes the next event, if it is due.
     #[inline]
     pub fn pop(&mut self, instant: Instant) -> Option<E> {
-        let (_, first) = self.heads.first().filter(|&(date, _)| instant.covers(date))?;
-        let event = self.slots[first].event;
-        self.drop_first(first);
-        Some(event)
+        instant.covers(self.next_date).then(|| {
+            let first = self.heads.first_item();
+            let event = self.slots[first].event;
+            self.drop_first(first);
+            event
+        })
     }
 
     #[inline]
     pub fn cancel(&mut self, ticket: Ticket) {
         self.slots[ticket].date = f64::NAN;
-        if self.heads.first().is_some_and(|(_, first)| first == ticket) {
+        if self.heads.first_item() == ticket {
             self.drop_first(ticket);
         }
     }
 
     /// Also drops the cancelled events that would be first after it.
+    #[inline]
     fn drop_first(&mut self, mut first: Ticket) {
         let slots = &mut *self.slots;
         loop {
@@ -123,9 +132,9 @@ impl<E: Copy> Calendar<E> {
                 Some(slot) => self.heads.replace_first(next, slot.date),
                 None => self.heads.drop_first(),
             }
-            match self.heads.first() {
-                Some((_, head)) if slots[head].date.is_nan() => first = head,
-                _ => return,
+            (self.next_date, first) = (self.heads.first_key(), self.heads.first_item());
+            if slots.get(first.index()).is_none_or(|slot| !slot.date.is_nan()) {
+                return;
             }
         }
     }

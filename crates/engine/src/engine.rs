@@ -14,7 +14,7 @@ use crate::Config;
 use crate::calendar::{Calendar, Instant};
 use crate::cores::Cores;
 use crate::heap::{greater, lesser};
-use crate::network::{Component, Flow, Network};
+use crate::network::{Component, Flow, Network, Resolution};
 use crate::profiles::{FAILURE_HELP, Profiles};
 
 /// After so many changes of profiles during which nothing can end, nothing is taken to end ever.
@@ -130,9 +130,7 @@ impl Engine {
         let before = ended.len();
         while ended.len() == before {
             self.solve();
-            let flow_event = lesser(self.latent.next_date(), self.network.solver.next_end());
-            let date = lesser(self.cores.next_date(), flow_event);
-            let change = self.profiles.next_date();
+            let (date, change) = (self.next_event(), self.profiles.next_date());
             if date < change {
                 self.stalled_changes = 0;
                 self.advance_to(date);
@@ -186,20 +184,28 @@ impl Engine {
     }
 
     /// Starts keeping track of loads. Call it before the first activity.
-    pub fn watch_use(&mut self) {
+    pub fn watch_use(&mut self, resolution: Resolution) {
         self.is_watched = true;
-        self.network.watch();
-        self.cores.watch();
+        self.network.watch(resolution);
+        if resolution == Resolution::Exact {
+            self.cores.watch();
+        }
     }
 
-    /// The links whose load changed, with their load from now on. That of a fat pipe is the sum of
-    /// its flows, and may exceed its bandwidth. Call it just before each step.
-    pub fn drain_link_use(&mut self, report: impl FnMut(LinkId, Bandwidth)) {
+    /// The links whose load changed, each with its load from some date on. That of a fat pipe is
+    /// the sum of its flows, and may exceed its bandwidth. Call it before each step, and at the end.
+    pub fn drain_link_use(
+        &mut self,
+        is_over: bool,
+        report: impl FnMut(LinkId, Bandwidth, Seconds),
+    ) {
         self.solve();
-        self.network.drain_use(report);
+        let next = lesser(self.next_event(), self.profiles.next_date());
+        self.network.drain_use(self.now, if is_over { f64::INFINITY } else { next }, report);
     }
 
-    /// As [`Self::drain_link_use`], for the flops that all the cores of a host deliver.
+    /// As [`Self::drain_link_use`], for the flops that all the cores of a host deliver from now on.
+    /// Hosts are watched only at the exact resolution.
     pub fn drain_host_use(&mut self, report: impl FnMut(HostId, Speed)) {
         self.solve();
         self.cores.drain_use(report);
@@ -209,6 +215,13 @@ impl Engine {
     fn solve(&mut self) {
         self.network.solver.solve();
         self.cores.solve(self.now);
+    }
+
+    /// Valid after a solve.
+    #[inline]
+    fn next_event(&self) -> f64 {
+        let of_flows = lesser(self.latent.next_date(), self.network.solver.next_end());
+        lesser(self.cores.next_date(), of_flows)
     }
 
     #[inline]

@@ -26,7 +26,7 @@ impl<I: Id> Default for Heap<I> {
 impl<I: Id> Heap<I> {
     #[inline]
     fn padding() -> (f64, I) {
-        (f64::INFINITY, I::new(0))
+        (f64::INFINITY, I::new(ABSENT as usize))
     }
 
     #[inline]
@@ -48,6 +48,12 @@ impl<I: Id> Heap<I> {
     #[inline]
     pub fn first_key(&self) -> f64 {
         self.0[0].0
+    }
+
+    /// `NONE` if there is no item.
+    #[inline]
+    pub fn first_item(&self) -> I {
+        self.0[0].1
     }
 
     #[inline]

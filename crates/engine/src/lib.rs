@@ -18,6 +18,7 @@ mod table;
 pub use config::Config;
 pub use engine::{Engine, Token};
 pub use factors::FactorTable;
+pub use network::Resolution;
 
 /// Settings for a property test that draws the same cases on every run.
 #[cfg(test)]

@@ -49,7 +49,9 @@ pub enum Event<'a> {
     /// The receiver learns of it: a receive or a wait returns it, or a one-sided one arrives.
     Received(MessageId),
     Step(Step<'a>),
-    LinkUsed(LinkId, Bandwidth),
+    /// A link's load from some date on. Short of [`Detail::Resources`], it is the mean over a
+    /// short period that has just ended.
+    LinkUsed(LinkId, Bandwidth, Seconds),
     HostUsed(HostId, Speed),
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
 use mpirage_base::{Diagnostic, Result, Seconds};
-use mpirage_engine::{Config, Engine};
+use mpirage_engine::{Config, Engine, Resolution};
 use mpirage_platform::{HostId, Platform};
 
 use crate::core::{State, Strand, TaskId, Work};
@@ -164,7 +164,9 @@ impl World {
 
     fn run_tasks(&self, report: &mut dyn FnMut(&Progress)) -> Result<()> {
         if self.0.state.borrow().observes(Detail::Causes) {
-            self.0.state.borrow_mut().engine.watch_use();
+            let state = &mut *self.0.state.borrow_mut();
+            let is_exact = state.observes(Detail::Resources);
+            state.engine.watch_use(if is_exact { Resolution::Exact } else { Resolution::Coarse });
         }
         let (mut tokens, mut turns) = (Vec::new(), 0_u64);
         loop {
@@ -177,7 +179,7 @@ impl World {
             }
             let mut state = self.0.state.borrow_mut();
             if state.observes(Detail::Causes) {
-                state.emit_use();
+                state.emit_use(self.0.ranks_ended.get() == self.size());
             }
             if self.0.ranks_ended.get() == self.size() {
                 return Ok(());

@@ -44,7 +44,7 @@ impl Observer for Analysis {
             Event::CallEnded(caller, outcome) => self.end_call(caller, outcome, now),
             Event::RankEnded(rank) => self.end_rank(rank),
             Event::Step(step) => self.step(step, now),
-            Event::LinkUsed(link, load) => return self.links.note_load(link, load, now),
+            Event::LinkUsed(link, load, since) => return self.links.note_load(link, load, since),
             _ => return,
         }
         if self.tree.is_overgrown() || self.timeline.is_crowded() {

@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::changes::Component;
 use self::changes::Weather;
 use self::plan::{Planner, Terms, WEIGHT_UNIT};
+pub use self::usage::Resolution;
 use self::usage::Usage;
 use crate::solver::{BundleId, Pace, ResourceId, Solver};
 use crate::table::{Id, Table};

@@ -3,7 +3,7 @@
 //! The solver knows the loads of shared links. A fat pipe constrains no sum, so its load is added
 //! up here from the rates of the paths that cross it.
 
-use mpirage_base::Bandwidth;
+use mpirage_base::{Bandwidth, Seconds};
 use mpirage_platform::{LinkId, Sharing};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -16,6 +16,18 @@ use crate::table::Id;
 /// A smaller relative change of a load is rounding, and goes unreported.
 const NOISE: f64 = 1e-9;
 
+/// A mean spans one step, or else at most this share of the time so far.
+const LONGEST_PERIOD: f64 = 1.0 / 96.0;
+
+/// How closely the loads of shared links are followed. Those of fat pipes are always exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resolution {
+    /// Every change, as it happens.
+    Exact,
+    /// Means over periods of about a hundredth of the run, as each ends. They cost far less.
+    Coarse,
+}
+
 #[derive(Clone, Copy)]
 struct Gauge {
     link: LinkId,
@@ -23,10 +35,15 @@ struct Gauge {
 }
 
 impl Gauge {
-    fn update(&mut self, load: f64, report: &mut impl FnMut(LinkId, Bandwidth)) {
+    fn update(
+        &mut self,
+        load: f64,
+        since: f64,
+        report: &mut impl FnMut(LinkId, Bandwidth, Seconds),
+    ) {
         if (load - self.reported).abs() > NOISE * self.reported {
             self.reported = load;
-            report(self.link, Bandwidth(load));
+            report(self.link, Bandwidth(load), Seconds(since));
         }
     }
 }
@@ -52,6 +69,7 @@ pub(super) struct Usage {
     /// By path, for those that cross a fat pipe.
     traffic: FxHashMap<usize, Traffic>,
     changed_pipes: Vec<LinkId>,
+    period_start: f64,
 }
 
 impl Usage {
@@ -89,25 +107,39 @@ impl Usage {
 }
 
 impl Network {
-    pub fn watch(&mut self) {
+    pub fn watch(&mut self, resolution: Resolution) {
         self.usage.get_or_insert_default();
-        self.solver.watch_resources();
+        match resolution {
+            Resolution::Exact => self.solver.watch_resources(),
+            Resolution::Coarse => self.solver.watch_means(),
+        }
     }
 
-    /// Valid after a solve.
-    pub fn drain_use(&mut self, mut report: impl FnMut(LinkId, Bandwidth)) {
+    /// Valid after a solve. `next` is the date of the next step.
+    pub fn drain_use(
+        &mut self,
+        now: f64,
+        next: f64,
+        mut report: impl FnMut(LinkId, Bandwidth, Seconds),
+    ) {
         let Some(usage) = &mut self.usage else { return };
-        self.solver.drain_loads(|resource, load| {
+        let mut update = |resource: ResourceId, load, since| {
             if let Some(Some(gauge)) = usage.shared.get_mut(resource.index()) {
-                gauge.update(load, &mut report);
+                gauge.update(load, since, &mut report);
             }
-        });
+        };
+        self.solver.drain_loads(|resource, load| update(resource, load, now));
+        let start = usage.period_start;
+        if now > start && start < next * (1.0 - LONGEST_PERIOD) {
+            self.solver.drain_means(now - start, |resource, load| update(resource, load, start));
+            usage.period_start = now;
+        }
         self.solver.drain_rates(|id, levels| {
             usage.set_rate(id, levels / self.paths[id].terms.penalty);
         });
         for link in usage.changed_pipes.drain(..) {
             if let Some(pipe) = usage.pipes.get_mut(&link) {
-                pipe.gauge.update(pipe.load, &mut report);
+                pipe.gauge.update(pipe.load, now, &mut report);
             }
         }
     }

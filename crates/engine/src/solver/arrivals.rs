@@ -8,6 +8,9 @@ impl Solver {
     /// The flow ends when its level, summed over time, reaches `work`.
     #[inline]
     pub fn start(&mut self, id: BundleId, work: f64, token: Token) {
+        if let Some(meter) = &mut self.meter {
+            meter.owe(id, work);
+        }
         let bundle = &mut self.bundles[id];
         if bundle.place == Place::Idle && !bundle.terms().is_empty() {
             (bundle.place, bundle.lead) = (Place::Waiting, 0.0);
@@ -33,8 +36,8 @@ impl Solver {
                 self.start_another(id, work, token);
             }
             Place::Grouped => {
-                let progress = self.groups[self.group_of[id]].progress.at(self.now);
-                bundle.flows.push(bundle.lead + progress + work, token);
+                let goal = self.work_done(id) + work;
+                self.bundles[id].flows.push(goal, token);
                 self.reweigh(id, 1.0);
             }
         }
@@ -60,7 +63,7 @@ impl Solver {
         self.arrivals.clear();
     }
 
-    #[inline]
+    #[inline(never)]
     fn disturb_lone_flows(&mut self, id: BundleId) {
         for term in self.bundles[id].terms() {
             let occupant = self.occupants[self.terms.rows[term].resource];
@@ -86,7 +89,7 @@ impl Solver {
     }
 
     /// Joins the group of the link that looks tightest. In a tie, one that has a group wins.
-    #[inline]
+    #[inline(never)]
     fn place(&mut self, id: BundleId) {
         const HANDICAPS: [f64; 2] = [1.0 - TOLERANCE / 4.0, 1.0];
         let (terms, resources) = (&self.terms.rows[self.bundles[id].terms()], &*self.resources);

@@ -52,12 +52,6 @@ impl Bundle {
         self.first_term as usize..self.first_term as usize + self.term_count as usize
     }
 
-    /// The clock of a lone bundle.
-    #[inline]
-    pub fn done_alone(&self, now: f64) -> f64 {
-        (now - self.lead) * self.pace.alone
-    }
-
     /// The coefficient of all its flows on a link of weight 1.
     #[inline]
     pub fn scale(&self) -> f64 {
@@ -93,6 +87,17 @@ impl Solver {
         self.bundles[bundle].place == Place::Idle
     }
 
+    /// The reading of a bundle's clock.
+    #[inline]
+    pub(super) fn work_done(&self, id: BundleId) -> f64 {
+        let bundle = &self.bundles[id];
+        match bundle.place {
+            Place::Lone(_) => (self.now - bundle.lead) * bundle.pace.alone,
+            Place::Grouped => bundle.lead + self.groups[self.group_of[id]].progress.at(self.now),
+            _ => bundle.lead,
+        }
+    }
+
     /// Gives an idle bundle its links, each once and with its weight. If `is_capped`, something
     /// other than these holds each flow at `pace.alone`. With neither, flows cannot be withdrawn.
     pub fn define(
@@ -119,6 +124,7 @@ impl Solver {
     }
 
     fn undefine(&mut self, id: BundleId) {
+        self.settle_account(id);
         let bundle = &self.bundles[id];
         debug_assert!(bundle.place == Place::Idle);
         if bundle.term_count > 0 {

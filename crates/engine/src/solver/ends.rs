@@ -16,11 +16,12 @@ impl Solver {
     #[inline]
     pub fn finish(&mut self, instant: Instant, ended: &mut Vec<Token>) {
         self.finish_timers(instant, ended);
-        while let Some((_, id)) = self.group_ends.first().filter(|end| instant.covers(end.0)) {
-            self.finish_in_group(id, instant, ended);
+        while instant.covers(self.group_ends.first_key()) {
+            self.finish_in_group(self.group_ends.first_item(), instant, ended);
         }
     }
 
+    #[inline(never)]
     fn finish_in_group(&mut self, id: GroupId, instant: Instant, ended: &mut Vec<Token>) {
         let progress = self.groups[id].progress;
         let is_due = |goal| instant.covers(progress.date_of(goal));
@@ -45,25 +46,26 @@ impl Solver {
 
     /// Takes all flows out of a bundle, each with the work that it has left. Valid after a solve.
     pub fn withdraw(&mut self, id: BundleId) -> Vec<(f64, Token)> {
+        let done = self.work_done(id);
         let bundle = &mut self.bundles[id];
-        let flows: Vec<_> = std::iter::from_fn(|| bundle.flows.pop_if(|_| true)).collect();
+        let flows = std::iter::from_fn(|| bundle.flows.pop_if(|_| true));
+        let flows: Vec<_> = flows.map(|(goal, token)| ((goal - done).max(0.0), token)).collect();
         match bundle.place {
             Place::Idle => {}
             Place::Waiting => unreachable!("a solve places every bundle"),
             Place::Unhindered(_) => unreachable!("a bundle that may change has a cap"),
             Place::Lone(ticket) => {
-                (bundle.place, bundle.lead) = (Place::Idle, bundle.done_alone(self.now));
+                bundle.place = Place::Idle;
                 self.lone_ends.cancel(ticket);
                 self.vacate_links(id);
                 self.report_bundle(id);
             }
-            Place::Grouped => {
-                bundle.lead += self.groups[self.group_of[id]].progress.at(self.now);
-                self.retire(id, flows.len() as f64);
-            }
+            Place::Grouped => self.retire(id, flows.len() as f64),
         }
-        let done = self.bundles[id].lead;
-        flows.into_iter().map(|(goal, token)| ((goal - done).max(0.0), token)).collect()
+        if let Some(meter) = &mut self.meter {
+            flows.iter().for_each(|&(left, _)| meter.owe(id, -left));
+        }
+        flows
     }
 
     pub(super) fn date_changed_groups(&mut self) {

@@ -26,7 +26,7 @@ impl Solver {
                 self.set_level(group, share.level);
             }
             if self.group_of[id] != group {
-                self.transfer(id, group);
+                self.transfer(std::iter::once(id), self.group_of[id], group);
             }
         }
         self.repairs.clear();

@@ -1,7 +1,8 @@
 //! Groups, and what their bundles put on links as they come and go.
 
+use super::ledger::{Entry, entries};
 use super::lone::VACANT;
-use super::{BundleId, GroupId, Ledger, NO_GROUP, Place, ResourceId, Solver};
+use super::{BundleId, GroupId, Ledger, NO_GROUP, Place, Resource, ResourceId, Solver};
 use crate::backlog::Progress;
 use crate::heap::{ABSENT, Heap, greater};
 
@@ -30,6 +31,22 @@ struct Effect {
 impl Effect {
     const fn new(own: f64, load: f64, top: f64) -> Self {
         Self { own, load, top }
+    }
+}
+
+/// `effect` is given the group of each link.
+#[inline]
+fn apply<'a>(
+    entries: impl Iterator<Item = Entry>,
+    effect: impl Fn(GroupId) -> &'a Effect,
+    resources: &mut [Resource],
+    suspects: &mut Vec<ResourceId>,
+) {
+    for entry in entries {
+        let resource = &mut resources[entry.resource];
+        let effect = effect(resource.group);
+        resource.own += entry.coefficient * effect.own;
+        resource.burden(entry.resource, entry.coefficient * effect.load, effect.top, suspects);
     }
 }
 
@@ -91,29 +108,56 @@ impl Solver {
     /// Puts a waiting bundle in a group.
     #[inline]
     pub(super) fn join(&mut self, id: BundleId, to: GroupId) {
-        let level = self.levels[to];
+        let (bundle, level) = (&mut self.bundles[id], self.levels[to]);
+        bundle.place = Place::Grouped;
         let effects = [Effect::new(-1.0, level, level), Effect::new(0.0, 0.0, 0.0)];
-        self.apply(id, self.bundles[id].scale(), |group| &effects[usize::from(group == to)]);
-        self.bundles[id].place = Place::Grouped;
+        let (terms, scale) = (&self.terms.rows[bundle.terms()], bundle.scale());
+        let effect = |group| &effects[usize::from(group == to)];
+        apply(entries(terms, scale, 1), effect, &mut self.resources, &mut self.suspects);
+        self.file(id, to, scale, 1);
         self.enter(id, to);
+        self.mark_changed(to);
     }
 
-    pub(super) fn transfer(&mut self, id: BundleId, to: GroupId) {
-        let from = self.group_of[id];
+    /// Moves some bundles of one group to another. They often share most of their links, so those
+    /// of large groups are first summed into one block.
+    pub(super) fn transfer(
+        &mut self,
+        ids: impl Iterator<Item = BundleId> + Clone,
+        from: GroupId,
+        to: GroupId,
+    ) {
         let (before, after) = (self.levels[from], self.levels[to]);
         let effects = [
             Effect::new(0.0, after - before, after),
             Effect::new(-1.0, after, after),
             Effect::new(1.0, -before, 0.0),
         ];
-        let scale = self.bundles[id].scale();
-        self.apply(id, scale, |group| {
-            &effects[(usize::from(group == from) + 2 * usize::from(group == to)).min(2)]
+        let effect = |group| &effects[if group == to { 2 } else { usize::from(group == from) }];
+        let moving = ids.clone().map(|id| {
+            let bundle = &self.bundles[id];
+            entries(&self.terms.rows[bundle.terms()], bundle.scale(), 1)
         });
-        self.bundles[id].lead += self.groups[from].progress.at(self.now);
-        self.file(id, from, -scale, -1);
-        self.leave(id, from);
-        self.enter(id, to);
+        if self.groups[from].has_ledger || self.groups[to].has_ledger {
+            self.block.clear();
+            moving.for_each(|entries| self.block.extend(entries));
+            let block = self.block.read(&mut self.marks).iter().copied();
+            apply(block, effect, &mut self.resources, &mut self.suspects);
+            self.file_block(from, -1);
+            self.file_block(to, 1);
+        } else {
+            moving.for_each(|entries| {
+                apply(entries, effect, &mut self.resources, &mut self.suspects)
+            });
+        }
+        let progress = self.groups[from].progress.at(self.now);
+        for id in ids {
+            self.groups[from].bundles.remove(id, &mut self.bundle_positions);
+            self.bundles[id].lead += progress;
+            self.enter(id, to);
+        }
+        self.mark_changed(to);
+        self.note_departure(from);
     }
 
     /// Brings the sums up to date after a grouped bundle has gained or lost some of its flows.
@@ -157,39 +201,23 @@ impl Solver {
                 resource.burden(term.resource, change * effect.load, 0.0, &mut self.suspects);
             }
         }
-        self.leave(id, group);
+        self.group_of[id] = NO_GROUP;
+        self.groups[group].bundles.remove(id, &mut self.bundle_positions);
+        self.note_departure(group);
         self.report_bundle(id);
     }
 
-    /// `effect` is given the group of each link.
-    #[inline]
-    fn apply<'a>(&mut self, id: BundleId, scale: f64, effect: impl Fn(GroupId) -> &'a Effect) {
-        let resources = &mut *self.resources;
-        for term in &self.terms.rows[self.bundles[id].terms()] {
-            let resource = &mut resources[term.resource];
-            let (effect, coefficient) = (effect(resource.group), term.weight() * scale);
-            resource.own += coefficient * effect.own;
-            let load = coefficient * effect.load;
-            resource.burden(term.resource, load, effect.top, &mut self.suspects);
-        }
-    }
-
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, id: BundleId, to: GroupId) {
         let (bundle, group) = (&mut self.bundles[id], &mut self.groups[to]);
         bundle.lead -= group.progress.at(self.now);
         group.bundles.insert(id, bundle.flows.next().0 - bundle.lead, &mut self.bundle_positions);
         self.group_of[id] = to;
-        self.file(id, to, self.bundles[id].scale(), 1);
-        self.mark_changed(to);
     }
 
     #[inline]
-    fn leave(&mut self, id: BundleId, from: GroupId) {
-        self.group_of[id] = NO_GROUP;
-        let bundles = &mut self.groups[from].bundles;
-        bundles.remove(id, &mut self.bundle_positions);
-        if bundles.len() == 0 { self.close(from) } else { self.mark_changed(from) }
+    fn note_departure(&mut self, id: GroupId) {
+        if self.groups[id].bundles.len() == 0 { self.close(id) } else { self.mark_changed(id) }
     }
 
     pub(super) fn set_level(&mut self, id: GroupId, level: f64) {

@@ -5,17 +5,18 @@
 //! a ceiling above its level, so that most changes of level can skip it. A cold link has no group
 //! of its own, and turns *hot* again when the ceilings overload it.
 
+use super::bundle::Term;
 use super::resource::Resource;
 use super::{BundleId, GroupId, NO_GROUP, ResourceId, Solver};
 
 /// A group gets a ledger when its level changes and it has more bundles than this.
-const LARGE_GROUP: usize = 6;
+const LARGE_GROUP: usize = 12;
 /// A ceiling is set this far above the level.
 const HEADROOM: f64 = 1.2;
 /// A link cools below this use, which leaves it under capacity with every group at its ceiling.
 const COOL_USE: f64 = 0.59;
 /// Only a group with more hot links than this gains from cooling some.
-const MANY_LINKS: usize = 16;
+const MANY_LINKS: usize = 8;
 /// A column is merged, at the latest, when it has doubled and grown by this many entries.
 const SLACK: usize = 64;
 
@@ -28,22 +29,43 @@ pub(super) struct Ledger {
 
 /// A log of changes. Those of one link are merged only when the column is read or grows long.
 #[derive(Default)]
-struct Column {
+pub(super) struct Column {
     entries: Vec<Entry>,
     /// How many of the first entries are merged.
     merged: usize,
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
-    coefficient: f64,
-    resource: ResourceId,
+pub(super) struct Entry {
+    pub coefficient: f64,
+    pub resource: ResourceId,
     /// Decides when an entry is void, which a sum that drifts cannot.
     bundles: i32,
 }
 
+/// `bundles` is 1 for a bundle that comes, -1 for one that leaves, and 0 for one that stays.
+#[inline]
+pub(super) fn entries(terms: &[Term], scale: f64, bundles: i32) -> impl Iterator<Item = Entry> {
+    let entry = move |term: &Term| Entry {
+        coefficient: term.weight() * scale,
+        resource: term.resource,
+        bundles,
+    };
+    terms.iter().map(entry)
+}
+
 impl Column {
-    /// Leaves one entry for each link that is crossed. Any `marks` will do.
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.merged = 0;
+    }
+
+    #[inline]
+    pub fn extend(&mut self, entries: impl Iterator<Item = Entry>) {
+        self.entries.extend(entries);
+    }
+
+    /// Leaves one entry for each link that is crossed. `marks` may hold anything.
     fn merge(&mut self, marks: &mut [u32]) {
         let (entries, mut kept) = (&mut *self.entries, self.merged);
         (0..).zip(&entries[..kept]).for_each(|(place, entry)| marks[entry.resource] = place);
@@ -66,7 +88,7 @@ impl Column {
     }
 
     #[inline]
-    fn read(&mut self, marks: &mut [u32]) -> &[Entry] {
+    pub fn read(&mut self, marks: &mut [u32]) -> &[Entry] {
         if self.entries.len() > self.merged {
             self.merge(marks);
         }
@@ -83,9 +105,30 @@ impl Column {
 
 impl Ledger {
     pub fn clear(&mut self) {
-        for column in &mut self.columns {
-            column.entries.clear();
-            column.merged = 0;
+        self.columns.iter_mut().for_each(Column::clear);
+    }
+
+    /// Records changes that the caller counts on all their links at the group's `level`.
+    #[inline]
+    fn file(
+        &mut self,
+        entries: impl Iterator<Item = Entry>,
+        level: f64,
+        resources: &mut [Resource],
+        suspects: &mut Vec<ResourceId>,
+    ) {
+        let ([hot, cold], margin) = (&mut self.columns, self.ceiling - level);
+        for entry in entries {
+            let resource = &mut resources[entry.resource];
+            if resource.user_count() == 1 && entry.bundles == 1 && resource.may_cool() {
+                resource.is_cold = true;
+            }
+            if resource.is_cold {
+                cold.entries.push(entry);
+                resource.burden(entry.resource, entry.coefficient * margin, 0.0, suspects);
+            } else {
+                hot.entries.push(entry);
+            }
         }
     }
 
@@ -125,8 +168,7 @@ impl Solver {
         (self.groups[id].bundles, self.groups[id].has_ledger) = (bundles, true);
     }
 
-    /// Records that a bundle's scale in a group has changed, and whether it came (1) or left (-1).
-    /// The caller counts the change on all links at the group's level.
+    /// Records a change of a bundle in its group's ledger, if there is one. See [`entries`].
     #[inline]
     pub(super) fn file(&mut self, id: BundleId, group: GroupId, scale: f64, bundles: i32) {
         if self.groups[group].has_ledger {
@@ -135,19 +177,24 @@ impl Solver {
     }
 
     fn file_in_ledger(&mut self, id: BundleId, group: GroupId, scale: f64, bundles: i32) {
-        let (ledger, resources) = (&mut self.ledgers[group], &mut *self.resources);
-        let margins = [0.0, ledger.ceiling - self.levels[group]];
-        for term in &self.terms.rows[self.bundles[id].terms()] {
-            let (resource, coefficient) = (&mut resources[term.resource], term.weight() * scale);
-            if resource.user_count() == 1 && bundles == 1 && resource.may_cool() {
-                resource.is_cold = true;
-            }
-            let column = usize::from(resource.is_cold);
-            let entry = Entry { coefficient, resource: term.resource, bundles };
-            ledger.columns[column].entries.push(entry);
-            resource.burden(term.resource, coefficient * margins[column], 0.0, &mut self.suspects);
-        }
+        let entries = entries(&self.terms.rows[self.bundles[id].terms()], scale, bundles);
+        let ledger = &mut self.ledgers[group];
+        ledger.file(entries, self.levels[group], &mut self.resources, &mut self.suspects);
         ledger.columns.iter_mut().for_each(|column| column.trim(&mut self.marks));
+    }
+
+    /// As [`Self::file`], for the block, which comes (1) or leaves (-1).
+    pub(super) fn file_block(&mut self, group: GroupId, sign: i32) {
+        if self.groups[group].has_ledger {
+            let entries = self.block.entries.iter().map(|entry| Entry {
+                coefficient: entry.coefficient * f64::from(sign),
+                bundles: entry.bundles * sign,
+                ..*entry
+            });
+            let ledger = &mut self.ledgers[group];
+            ledger.file(entries, self.levels[group], &mut self.resources, &mut self.suspects);
+            ledger.columns.iter_mut().for_each(|column| column.trim(&mut self.marks));
+        }
     }
 
     /// Passes a change of level, which is already in `levels`, on to the group's links.

@@ -11,6 +11,7 @@ pub(super) struct Watch {
     is_listed: Vec<bool>,
     /// It may repeat an id.
     bundles: Vec<BundleId>,
+    wants_loads: bool,
     /// Whether the rate of any bundle that has links is wanted. The others are always reported.
     wants_rates: bool,
 }
@@ -32,7 +33,7 @@ impl Watch {
 
 impl Solver {
     pub fn watch_resources(&mut self) {
-        self.watch.get_or_insert_default();
+        self.watch.get_or_insert_default().wants_loads = true;
     }
 
     /// Asks for the rates of this bundle, and perhaps of others.
@@ -95,7 +96,10 @@ impl Solver {
 
     fn list_bundle(&mut self, id: BundleId) {
         let Some(watch) = &mut self.watch else { return };
-        self.terms.rows[self.bundles[id].terms()].iter().for_each(|term| watch.add(term.resource));
+        if watch.wants_loads {
+            let terms = &self.terms.rows[self.bundles[id].terms()];
+            terms.iter().for_each(|term| watch.add(term.resource));
+        }
         if watch.wants_rates || self.bundles[id].terms().is_empty() {
             watch.bundles.push(id);
         }
@@ -104,9 +108,9 @@ impl Solver {
     fn list_group(&mut self, id: GroupId) {
         let Some(watch) = &mut self.watch else { return };
         let group = &self.groups[id];
-        if group.has_ledger {
+        if watch.wants_loads && group.has_ledger {
             self.ledgers[id].resources().for_each(|resource| watch.add(resource));
-        } else {
+        } else if watch.wants_loads {
             let terms =
                 group.bundles.items().flat_map(|id| &self.terms.rows[self.bundles[id].terms()]);
             terms.for_each(|term| watch.add(term.resource));

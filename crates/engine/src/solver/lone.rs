@@ -51,11 +51,12 @@ impl Solver {
     /// Makes a lone bundle an arrival again. The caller sees to the occupants of its links.
     #[inline]
     pub(super) fn stop_lone(&mut self, id: BundleId) {
+        let done = self.work_done(id);
         let bundle = &mut self.bundles[id];
         if let Place::Lone(ticket) = std::mem::replace(&mut bundle.place, Place::Waiting)
             && ticket != Ticket::NONE
         {
-            bundle.lead = bundle.done_alone(self.now);
+            bundle.lead = done;
             self.lone_ends.cancel(ticket);
             self.arrivals.push(id);
         }

@@ -22,6 +22,7 @@ mod groups;
 mod ledger;
 mod loads;
 mod lone;
+mod means;
 mod plain;
 mod repair;
 mod resource;
@@ -34,7 +35,7 @@ use std::collections::BinaryHeap;
 pub(crate) use self::bundle::Pace;
 use self::bundle::{Bundle, Place, Term};
 use self::groups::Group;
-use self::ledger::Ledger;
+use self::ledger::{Column, Ledger};
 use self::repair::Rival;
 use self::resource::{Resource, User};
 use crate::Token;
@@ -95,7 +96,10 @@ pub(crate) struct Solver {
     cooling: Vec<ResourceId>,
     /// Groups whose next end is yet to be dated.
     changed: Vec<GroupId>,
+    /// What the bundles that change group together put on their links.
+    block: Column,
     watch: Option<loads::Watch>,
+    meter: Option<Box<means::Meter>>,
 }
 
 impl Solver {

@@ -42,12 +42,13 @@ impl Resource {
         }
     }
 
-    /// If a hot link breaks an invariant, a lower bound of the levels that its repair affects.
-    /// `level` is that of its group.
+    /// If a hot link breaks an invariant, the level at which to repair it. `level` is that of its
+    /// group. With no group, the estimate is high rather than low: a link that is looked at too
+    /// early is looked at twice.
     #[inline]
     fn fault(&self, level: f64) -> Option<f64> {
         if self.group == NO_GROUP {
-            self.is_overloaded(0.0).then(|| self.floor())
+            self.is_overloaded(0.0).then(|| self.top * self.capacity / self.load)
         } else if self.is_overloaded(level) {
             Some(self.filling_level())
         } else {
@@ -95,16 +96,18 @@ impl Solver {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn repair(&mut self, id: ResourceId) {
         if self.resources[id].trust == 0 {
             self.sum_afresh(id);
         }
         let resource = &mut self.resources[id];
         let (group, before) = (resource.group, self.levels[resource.group]);
-        let Some(bound) = resource.fault(before) else { return };
+        if resource.fault(before).is_none() {
+            return;
+        }
         resource.trust -= 1;
-        let mut level = if group == NO_GROUP { bound } else { resource.filling_level() };
+        let mut level = if group == NO_GROUP { resource.floor() } else { resource.filling_level() };
         self.rivals.clear();
         let mut top = resource.top;
         if level < top {
@@ -202,9 +205,14 @@ impl Solver {
 
     #[inline]
     fn take_rivals(&mut self, id: ResourceId, top: f64) {
-        let group = self.resources[id].group;
-        while let Some(rival) = self.rivals.pop() {
-            self.transfer(rival.bundle, group);
+        if !self.rivals.is_empty() {
+            let mut rivals = std::mem::take(&mut self.rivals);
+            rivals.sort_unstable_by_key(|rival| rival.group.index());
+            for block in rivals.chunk_by(|a, b| a.group == b.group) {
+                let bundles = block.iter().map(|rival| rival.bundle);
+                self.transfer(bundles, block[0].group, self.resources[id].group);
+            }
+            self.rivals = rivals;
         }
         self.resources[id].top = top;
     }

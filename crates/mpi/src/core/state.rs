@@ -146,10 +146,12 @@ impl State {
     }
 
     /// Tells observers how the load on links and hosts has changed.
-    pub fn emit_use(&mut self) {
+    pub fn emit_use(&mut self, is_over: bool) {
         let Self { engine, observers, .. } = self;
         let now = engine.now();
-        engine.drain_link_use(|link, rate| emit(observers, now, Event::LinkUsed(link, rate)));
+        engine.drain_link_use(is_over, |link, rate, since| {
+            emit(observers, now, Event::LinkUsed(link, rate, since));
+        });
         engine.drain_host_use(|host, rate| emit(observers, now, Event::HostUsed(host, rate)));
     }
 

@@ -202,7 +202,7 @@ impl Canvas for Paje {
             (Event::HostUsed(id, rate), Some(machine)) => {
                 machine.set_host_use(records, now, id, rate.0)
             }
-            (Event::LinkUsed(id, rate), Some(machine)) => {
+            (Event::LinkUsed(id, rate, _), Some(machine)) => {
                 machine.set_link_use(records, now, id, rate.0)
             }
             _ => {}
