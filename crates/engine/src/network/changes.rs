@@ -23,6 +23,8 @@ pub(super) struct Weather {
     /// For each path that cannot carry a flow now, the components that are off.
     broken: FxHashMap<(HostId, HostId), Vec<Component>>,
     off: Vec<Component>,
+    /// As in SimGrid, a flow never outruns the narrowest link of its route as that was at its start.
+    ceilings: FxHashMap<BundleId, f64>,
 }
 
 impl Weather {
@@ -45,7 +47,12 @@ impl Weather {
 
     /// Notes what a new path depends on, and says whether any of it may change.
     #[inline]
-    pub fn expose(&mut self, path: BundleId, ends: (HostId, HostId), planner: &Planner) -> bool {
+    pub fn expose(
+        &mut self,
+        path: BundleId,
+        ends: (HostId, HostId),
+        planner: &mut Planner,
+    ) -> bool {
         if self.exposed.is_empty() {
             return false;
         }
@@ -61,6 +68,7 @@ impl Weather {
                 }
             }
         }
+        self.ceilings.extend(is_exposed.then(|| (path, planner.narrowest())));
         is_exposed
     }
 }
@@ -114,6 +122,7 @@ impl Network {
         for (id, flows) in paths.into_iter().zip(withdrawn) {
             let before = self.paths[id];
             self.planner.plan(before.ends.0, before.ends.1)?;
+            self.keep_ceiling(id, before.latent == 0 && flows.is_empty());
             self.apply_plan(id);
             let stretch = self.paths[id].terms.penalty / before.terms.penalty;
             flows
@@ -121,6 +130,21 @@ impl Network {
                 .for_each(|(work, token)| self.solver.start(id, work * stretch, token));
         }
         Ok(())
+    }
+
+    /// A busy path keeps its ceiling, so new flows may need another path. An idle one takes them.
+    fn keep_ceiling(&mut self, id: BundleId, is_idle: bool) {
+        let (ends, narrowest) = (self.paths[id].ends, self.planner.narrowest());
+        if is_idle {
+            self.weather.ceilings.insert(id, narrowest);
+        }
+        let ceiling = self.weather.ceilings[&id];
+        self.planner.cap(ceiling);
+        if ceiling == narrowest {
+            self.by_ends.insert(ends, id);
+        } else if self.by_ends.get(&ends) == Some(&id) {
+            self.by_ends.remove(&ends);
+        }
     }
 
     fn failure(&self, component: Component, path: BundleId, what: String) -> Diagnostic {

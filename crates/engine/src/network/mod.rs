@@ -132,7 +132,8 @@ impl Network {
             self.paths.push(path);
             self.solver.add_bundle()
         });
-        self.paths[id] = Path { is_exposed: self.weather.expose(id, ends, &self.planner), ..path };
+        self.paths[id] =
+            Path { is_exposed: self.weather.expose(id, ends, &mut self.planner), ..path };
         self.by_ends.insert(ends, id);
         self.apply_plan(id);
         Ok(id)

@@ -117,6 +117,23 @@ impl Planner {
         Ok(())
     }
 
+    /// The least bandwidth on the way there of the last plan, among links that have any.
+    pub fn narrowest(&mut self) -> f64 {
+        let Self { platform, wires, routes: [there, _], .. } = self;
+        let bandwidth = |&link| {
+            let id = find_wire(wires, platform, link);
+            wires.rows[id].bandwidth
+        };
+        there.links.iter().map(bandwidth).filter(|&rate| rate > 0.0).fold(f64::INFINITY, f64::min)
+    }
+
+    /// Caps the flows of the last plan.
+    pub fn cap(&mut self, ceiling: f64) {
+        if ceiling < self.plan.terms.rate_alone {
+            (self.plan.terms.rate_alone, self.plan.is_capped) = (ceiling, true);
+        }
+    }
+
     #[inline]
     fn conclude(&mut self, latency: f64, penalty: f64) {
         // As in SimGrid, a route of coordinates and no links costs only its latency.

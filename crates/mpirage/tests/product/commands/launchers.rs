@@ -69,7 +69,8 @@ fn scripts_find_the_lines_and_the_placement_of_simgrid() {
 fn departure(platform: &Path) -> Option<&'static str> {
     let name = platform.file_name()?.to_str()?;
     match name {
-        "config.xml" => Some("it has a key that is newer than Debian's SimGrid"),
+        "config.xml" => Some("Debian's SimGrid is too old for its settings"),
+        "cluster_and_one_host.xml" => Some("SimGrid has no loopback in a zone with no routing"),
         _ => name.starts_with("wifi").then_some("Wi-Fi is refused"),
     }
 }
@@ -99,7 +100,7 @@ fn replays_on_simgrids_example_platforms_give_its_times() {
             [Some(ours), Some(theirs)] if (ours - theirs).abs() <= 1e-6 + 2e-5 * theirs => {
                 agreed += 1
             }
-            [None, None] => drop(ours.fails_with(1, &["error: "])),
+            [None, None] => drop(ours.fails_with(1, &["error: ", "help: "])),
             _ => disagreements.push((platform, times, ours.stderr)),
         }
     }

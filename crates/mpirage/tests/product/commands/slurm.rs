@@ -1,5 +1,6 @@
 //! Sweeps as job arrays of a real Slurm.
 
+use std::io::Read;
 use std::process::{Child, Command, Stdio};
 
 use super::slurm_cluster::{Cluster, MAX_ARRAY_SIZE};
@@ -12,8 +13,11 @@ fn sweep(cluster: &Cluster, scratch: &Scratch, arguments: &str) -> Command {
     sweep
 }
 
-fn in_background(mut sweep: Command) -> Child {
-    sweep.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+/// Starts a sweep, and returns once it says that it waits for Slurm.
+fn submitted(mut sweep: Command) -> Child {
+    let mut child = sweep.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    child
 }
 
 /// The ids of the tasks in a state, such as `12_3`.
@@ -47,13 +51,11 @@ fn several_arrays_merge_to_the_table_of_this_machine() {
 fn a_killed_sweep_waits_for_its_queued_tasks_and_reports_cancelled_ones() {
     let (cluster, scratch) = (Cluster::start(), with_pair());
     let arguments = "--slurm=--partition=closed --vary speed=x1,x2,x3 --csv out.csv send.trace";
-    let mut first = sweep(&cluster, &scratch, arguments).stderr(Stdio::piped()).spawn().unwrap();
-    std::io::Read::read_exact(first.stderr.as_mut().unwrap(), &mut [0]).unwrap();
+    let mut first = submitted(sweep(&cluster, &scratch, arguments));
     first.kill().and_then(|()| first.wait()).unwrap();
     let queued = tasks(&cluster, "pending");
 
-    let mut second = sweep(&cluster, &scratch, arguments).stderr(Stdio::piped()).spawn().unwrap();
-    std::io::Read::read_exact(second.stderr.as_mut().unwrap(), &mut [0]).unwrap();
+    let mut second = submitted(sweep(&cluster, &scratch, arguments));
     assert_eq!((queued.len(), &queued), (3, &tasks(&cluster, "pending")));
     cluster.ask("scancel", &queued[1]);
     cluster.ask("scontrol", "update PartitionName=closed State=UP");
@@ -73,7 +75,7 @@ fn running_tasks_that_time_out_or_are_cancelled_are_reported() {
     add_ring(&scratch);
     add_script(&scratch, "start", "[ $SLURM_ARRAY_TASK_ID = 2 ] || tail -f start; exec ./ring");
     let arguments = "--slurm --vary speed=x1,x2,x3 --csv out.csv ./start";
-    let mut running = in_background(sweep(&cluster, &scratch, arguments));
+    let mut running = submitted(sweep(&cluster, &scratch, arguments));
     wait_until("one task is done", || tasks(&cluster, "completed").len() == 1);
     let hung = tasks(&cluster, "running");
     cluster.ask("scancel", &hung[0]);

@@ -61,6 +61,15 @@ fn profiles_change_speed_bandwidth_and_latency_on_the_way() {
 }
 
 #[test]
+fn a_message_gains_nothing_from_bandwidth_that_comes_after_its_start() {
+    let scratch = with_profile(ON_LINK, "bandwidth_file", "5 4e6\n");
+    scratch.write("trace", TRACE.replace("4e9", "2e9").repeat(2));
+    assert_time(&scratch, 2.0 * (2.0 + 1e-3) + 2.0 + 0.5);
+    scratch.write("trace", TRACE);
+    assert_time(&scratch, 4.0 + 1e-3 + 2.0);
+}
+
+#[test]
 fn a_profile_may_stand_in_the_platform_or_along_the_path() {
     let inline = r#"<trace id="t" periodicity="-1">0 2</trace>
                     <trace_connect kind="SPEED" trace="t" element="a"/></zone>"#;

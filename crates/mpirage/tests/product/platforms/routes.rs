@@ -199,9 +199,15 @@ fn simgrids_example_platforms_route_as_in_simgrid() {
     for file in entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()) {
         compared += match file.file_stem().unwrap().to_str().unwrap() {
             name if name.starts_with("wifi") => 0,
+            // Debian's SimGrid is too old for its settings.
+            "config" => 0,
             // Three groups of four chassis of ten hosts.
             "cluster_dragonfly" => {
                 simgrid.compare(&file, |from, to| from.0 / 40 != to.0 / 40 || from.0 % 40 < 10)
+            }
+            // In a zone with no routing, SimGrid has no loopback either.
+            "small_platform_routing_none" | "cluster_and_one_host" => {
+                simgrid.compare(&file, |from, to| from != to)
             }
             _ => simgrid.compare(&file, |_, _| true),
         };
