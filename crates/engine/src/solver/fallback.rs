@@ -37,7 +37,6 @@ impl Solver {
             } else {
                 self.sum_afresh(id)
             }
-            self.resources[id].queued = 0;
             self.resources[id].arm();
         }
     }

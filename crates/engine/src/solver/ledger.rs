@@ -17,12 +17,16 @@ const HEADROOM: f64 = 1.2;
 const COOL_USE: f64 = 0.59;
 /// Only a group with more hot links than this gains from cooling some.
 const MANY_LINKS: usize = 8;
+/// A group looks for links to cool once in this many changes of its level.
+const COOLING_PERIOD: u8 = 8;
 /// A column is merged, at the latest, when it has doubled and grown by this many entries.
 const SLACK: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Ledger {
     ceiling: f64,
+    /// How many times the level has changed.
+    changes: u8,
     /// For hot links, and for cold ones.
     columns: [Column; 2],
 }
@@ -200,13 +204,14 @@ impl Solver {
     /// Passes a change of level, which is already in `levels`, on to the group's links.
     pub(super) fn burden_by_ledger(&mut self, id: GroupId, change: f64) {
         let (level, resources) = (self.levels[id], &mut *self.resources);
-        let Ledger { ceiling, columns: [hot, cold] } = &mut self.ledgers[id];
+        let Ledger { ceiling, changes, columns: [hot, cold] } = &mut self.ledgers[id];
         let entries = hot.read(&mut self.marks);
         for entry in entries {
             let load = entry.coefficient * change;
             resources[entry.resource].burden(entry.resource, load, level, &mut self.suspects);
         }
-        if entries.len() > MANY_LINKS {
+        *changes = changes.wrapping_add(1);
+        if entries.len() > MANY_LINKS && changes.is_multiple_of(COOLING_PERIOD) {
             let links = entries.iter().map(|entry| entry.resource);
             self.cooling.extend(links.filter(|&link| resources[link].may_cool()));
         }

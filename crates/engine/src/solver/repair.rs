@@ -1,9 +1,8 @@
 //! Restores the invariants, one link at a time and lowest level first.
 //!
-//! Invariant: every link that breaks one is a suspect or is queued.
+//! Invariant: every link that breaks one is either a suspect or queued, and no link is listed twice.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use super::{BundleId, GroupId, NO_GROUP, Resource, ResourceId, Solver, TOLERANCE};
 use crate::heap::{greater, lesser};
@@ -21,25 +20,16 @@ pub(super) struct Rival {
     group: GroupId,
 }
 
-/// Keys only order the work, so the top bits of a level will do. No key is 0.
+/// A link in the queue of repairs. Levels only order the work, so their top bits will do.
 #[inline]
-fn key_of(level: f64) -> u32 {
-    (level.to_bits() >> 31) as u32 | 1
+fn key_of(level: f64, id: ResourceId) -> Reverse<u64> {
+    Reverse(level.to_bits() >> 31 << 32 | id.index() as u64)
 }
 
 impl Resource {
     #[inline]
     fn is_overloaded(&self, level: f64) -> bool {
         self.load + self.own * level > self.capacity * (1.0 + TOLERANCE)
-    }
-
-    #[inline]
-    fn enqueue(&mut self, id: ResourceId, level: f64, repairs: &mut BinaryHeap<Reverse<u64>>) {
-        let key = key_of(level);
-        if key.wrapping_sub(1) < self.queued.wrapping_sub(1) {
-            self.queued = key;
-            repairs.push(Reverse(u64::from(key) << 32 | id.index() as u64));
-        }
     }
 
     /// If a hot link breaks an invariant, the level at which to repair it. `level` is that of its
@@ -60,65 +50,60 @@ impl Resource {
 
 impl Solver {
     /// Falls back on the plain solver after `patience` repairs: that they end is not proved.
-    pub(super) fn repair_all(&mut self, mut patience: usize) {
-        loop {
-            self.check_suspects();
-            let Some(Reverse(item)) = self.repairs.pop() else { break };
-            let id = ResourceId::new(item as u32 as usize);
-            if self.resources[id].queued != (item >> 32) as u32 {
-                continue;
+    pub(super) fn repair_all(&mut self, patience: usize) {
+        for done in 0.. {
+            while let Some(id) = self.suspects.pop() {
+                if let Some(level) = self.check(id) {
+                    self.repairs.push(key_of(level, id));
+                }
             }
-            if patience == 0 {
+            let Some(Reverse(key)) = self.repairs.pop() else { break };
+            if done == patience {
                 self.solve_from_scratch();
                 break;
             }
-            patience -= 1;
-            self.resources[id].queued = 0;
-            self.repair(id);
+            self.repair(ResourceId::new(key as u32 as usize));
         }
         self.cool_links();
     }
 
-    #[inline]
-    fn check_suspects(&mut self) {
-        while let Some(id) = self.suspects.pop() {
-            if self.resources[id].is_cold && self.resources[id].is_overloaded(0.0) {
-                self.set_cold(id, false);
-            }
-            let resource = &mut self.resources[id];
-            resource.arm();
-            if let Some(level) = resource.fault(self.levels[resource.group]) {
-                resource.enqueue(id, level, &mut self.repairs);
-                if resource.load > EXCESSIVE_USE * resource.capacity {
-                    resource.trust = 0;
-                }
-            }
+    /// Clears a link of suspicion, or gives the level at which to repair it.
+    #[inline(always)]
+    fn check(&mut self, id: ResourceId) -> Option<f64> {
+        if self.resources[id].is_cold && self.resources[id].is_overloaded(0.0) {
+            self.set_cold(id, false);
         }
+        let resource = &mut self.resources[id];
+        let fault = resource.fault(self.levels[resource.group]);
+        if fault.is_none() {
+            resource.arm();
+        }
+        fault
     }
 
-    #[inline(never)]
+    #[inline]
     fn repair(&mut self, id: ResourceId) {
         if self.resources[id].trust == 0 {
             self.sum_afresh(id);
         }
-        let resource = &mut self.resources[id];
-        let (group, before) = (resource.group, self.levels[resource.group]);
-        if resource.fault(before).is_none() {
+        if self.check(id).is_none() {
             return;
         }
-        resource.trust -= 1;
+        let resource = &mut self.resources[id];
+        let (group, before) = (resource.group, self.levels[resource.group]);
+        let is_excessive = resource.load > EXCESSIVE_USE * resource.capacity;
+        resource.trust = if is_excessive { 0 } else { resource.trust - 1 };
         let mut level = if group == NO_GROUP { resource.floor() } else { resource.filling_level() };
         self.rivals.clear();
         let mut top = resource.top;
         if level < top {
             (level, top) = self.find_rivals(id, level);
         }
-        let resource = &mut self.resources[id];
         let lowest = if group == NO_GROUP { level } else { lesser(level, before) };
-        if self.repairs.peek().is_some_and(|next| key_of(lowest) > (next.0 >> 32) as u32) {
-            return resource.enqueue(id, lowest, &mut self.repairs);
+        if self.repairs.peek().is_some_and(|next| key_of(lowest, id).0 >> 32 > next.0 >> 32) {
+            return self.repairs.push(key_of(lowest, id));
         }
-        resource.suspect(id, &mut self.suspects);
+        self.suspects.push(id);
         if group == NO_GROUP {
             return self.found_group(id, level, top);
         }
@@ -134,6 +119,7 @@ impl Solver {
 
     /// Raises a lower bound to the level that fills the link when no flow on it may be higher, and
     /// lists the rivals above that. Also gives the highest level of the other groups' other flows.
+    #[inline(never)]
     fn find_rivals(&mut self, id: ResourceId, mut level: f64) -> (f64, f64) {
         let resource = &self.resources[id];
         let own_level = std::mem::take(&mut self.levels[resource.group]);
@@ -174,6 +160,7 @@ impl Solver {
     }
 
     /// Gives a link a group. Adopting a whole one is much cheaper than moving its bundles.
+    #[inline(never)]
     fn found_group(&mut self, id: ResourceId, level: f64, top: f64) {
         let (mut adopted, mut size) = (NO_GROUP, 0);
         for rival in &self.rivals {

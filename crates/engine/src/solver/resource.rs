@@ -10,7 +10,7 @@ use crate::table::Pool;
 
 /// The least number of changes between two fresh sums. A link with many users allows more.
 const TRUST: u16 = 32;
-/// The alarm of a link that is already among the suspects.
+/// The alarm of a link that is already a suspect, or queued for repair.
 const SUSPECTED: f32 = f32::INFINITY;
 /// The smallest list has room for two to the power of this many users.
 const LEAST_CLASS: u8 = 2;
@@ -31,8 +31,6 @@ pub(super) struct Resource {
     /// A change that leaves `load` above this makes the link a suspect.
     alarm: f32,
     pub group: GroupId,
-    /// Its key in the queue of repairs, or 0.
-    pub queued: u32,
     first_user: u32,
     user_count: u32,
     /// How many more changes the sums may go through.
@@ -158,7 +156,6 @@ impl Solver {
             total: 0.0,
             alarm: 0.0,
             group: NO_GROUP,
-            queued: 0,
             first_user: 0,
             user_count: 0,
             trust: TRUST,
