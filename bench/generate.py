@@ -17,7 +17,7 @@ from bench.patterns import PATTERNS, Job
 def write_trace(out: Path, job: Job, pattern: str, *, merged: bool) -> None:
     def lines(rank: int) -> str:
         actions = PATTERNS[pattern](job, rank, random.Random(f"{job.seed}:{rank}"))
-        return "".join(f"{rank} {action}\n" for action in ("init", *actions, "finalize"))
+        return f"\n{rank} ".join((f"{rank} init", *actions, "finalize\n"))
 
     ranks = range(job.ranks)
     files = {"all": ranks} if merged else {str(rank): range(rank, rank + 1) for rank in ranks}

@@ -33,11 +33,12 @@ def halo(job: Job, rank: int, rng: random.Random) -> Iterator[str]:
         return rank + ((at + way) % dims[axis] - at) * strides[axis]
 
     faces = [(axis, way) for axis in range(3) for way in (-1, 1)]
+    peers = [neighbour(*face) for face in faces]
+    receives = [f"irecv {peer} {face ^ 1} 16384 {DOUBLE}" for face, peer in enumerate(peers)]
+    sends = [f"isend {peer} {face} 16384 {DOUBLE}" for face, peer in enumerate(peers)]
     for _ in range(job.steps):
-        for axis, way in faces:
-            yield f"irecv {neighbour(axis, way)} {2 * axis + (way < 0)} 16384 {DOUBLE}"
-        for axis, way in faces:
-            yield f"isend {neighbour(axis, way)} {2 * axis + (way > 0)} 16384 {DOUBLE}"
+        yield from receives
+        yield from sends
         yield job.compute(rng, 2e5)
         yield "waitall"
         yield job.compute(rng, 2e6)
