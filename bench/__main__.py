@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import interfaces, scale, versus
+from bench import cases, interfaces, scale, versus
 from bench.cases import HERE
 from bench.lab import Lab, RunError
 from bench.tables import Table, replace_section
@@ -35,7 +35,7 @@ def machine(lab: Lab) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     processor = model[1] if model else os.uname().machine
     cores = os.cpu_count()
-    return f"Measured on {cores} cores of an {processor}, beside SimGrid {lab.simgrid_version}."
+    return f"Measured on {cores} cores ({processor}), beside SimGrid {lab.simgrid_version}."
 
 
 def build() -> Path:
@@ -49,6 +49,13 @@ def parse() -> argparse.Namespace:
     cli.add_argument("suites", nargs="*", help=f"any of {', '.join(names)} (default: all)")
     cli.add_argument("--mpirage", type=Path, help="the binary (default: a new release build)")
     cli.add_argument("--docs", action="store_true", help="rewrite the page and its plot")
+    cli.add_argument(
+        "--retime",
+        action="append",
+        default=[],
+        choices=TABLES,
+        help="time SimGrid's faster solver again on this suite, in place of the kept results",
+    )
     cli.add_argument(
         "--work",
         type=Path,
@@ -70,6 +77,9 @@ def main() -> int:
     known = suites(PAGE.with_suffix(".svg") if args.docs else None)
     sections = {"machine": machine(lab)}
     print(sections["machine"])
+    for name in args.retime:
+        for case in cases.read(name):
+            lab.retime_simgrid(case)
     for name in args.suites:
         print(f"\n## {name}\n")
         try:

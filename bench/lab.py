@@ -16,7 +16,7 @@ from bench import generate
 from bench.cases import HERE, Case
 
 # A short run is repeated, within this much time, and the fastest one counts.
-REPEATS, REPEAT_SECONDS = 9, 3.0
+REPEATS, REPEAT_SECONDS = 9, 1.5
 # The usual default, which mpirage must live with at any size.
 OPEN_FILES = 1024
 
@@ -145,14 +145,16 @@ class Lab:
         run = replace(run, simulated=summary["simulated_time"], messages=summary["messages"])
         return with_printed_time(run)
 
-    def simgrid_with(self, case: Case, solver: str, options: str, patience: float) -> Run:
+    def simgrid_with(
+        self, case: Case, solver: str, options: str, patience: float, *, anew: bool = False
+    ) -> Run:
         """A run that takes more than `patience` CPU seconds is cut short, and costs infinity."""
         folder = self.workload(case)
         command = f"smpirun -np {case.ranks} -platform platform.xml -hostfile hosts.txt {options}"
         words = [*command.split(), f"--cfg=network/optim:{solver}", "--log=root.fmt:%.15r%e%m%n"]
         key = digest(self.simgrid_version, case.program or "", case.argument, *words)
         saved = folder / f"simgrid-{key}.json"
-        if not saved.exists():
+        if anew or not saved.exists():
             if case.program:
                 words += ["--cfg=smpi/simulate-computation:no"]
                 words += [self.program(case.program, "smpicc"), case.argument]
@@ -162,10 +164,16 @@ class Lab:
             saved.write_text(json.dumps(asdict(with_printed_time(run))))
         return Run(**json.loads(saved.read_text()))
 
+    def faster_solver(self, case: Case) -> str:
+        is_full = self.simgrid(case) == self.simgrid_with(case, "Full", "", math.inf)
+        return "Full" if is_full else "Lazy"
+
+    def retime_simgrid(self, case: Case) -> None:
+        self.simgrid_with(case, self.faster_solver(case), "", math.inf, anew=True)
+
     def simgrid_writing(self, case: Case, options: str) -> Run:
         """Tries only the solver that is faster with no output."""
-        is_full = self.simgrid(case) == self.simgrid_with(case, "Full", "", math.inf)
-        return self.simgrid_with(case, "Full" if is_full else "Lazy", options, math.inf)
+        return self.simgrid_with(case, self.faster_solver(case), options, math.inf)
 
     def simgrid(self, case: Case, options: str = "") -> Run:
         """The cost of the faster solver, with the time of Full, which misses no link."""
