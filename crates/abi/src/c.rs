@@ -20,6 +20,7 @@ pub fn headers() -> Vec<(&'static str, String)> {
         ("mpi.h", mpi),
         ("mpio.h", "#include \"mpi.h\"\n".into()),
         ("simgrid/instr.h", include_str!("../templates/instr.h").into()),
+        ("simgrid/modelchecker.h", include_str!("../templates/modelchecker.h").into()),
         ("smpi/mpi.h", "#include \"smpi.h\"\n".into()),
         ("smpi/smpi.h", include_str!("../templates/smpi.h").into()),
         ("smpi/extensions.h", include_str!("../templates/extensions.h").into()),

@@ -12,6 +12,8 @@ pub enum Errhandler {
     Fatal,
     Abort,
     Return,
+    /// MPICH's C++ bindings throw once the call has returned.
+    Throw,
     User(Rc<UserHandler>),
 }
 
@@ -74,8 +76,8 @@ impl Rank {
         match handle {
             MPI_ERRORS_ARE_FATAL => Ok(Errhandler::Fatal),
             MPI_ERRORS_ABORT => Ok(Errhandler::Abort),
-            // MPICH's C++ bindings throw once the call has returned.
-            MPI_ERRORS_RETURN | THROW_EXCEPTIONS => Ok(Errhandler::Return),
+            MPI_ERRORS_RETURN => Ok(Errhandler::Return),
+            THROW_EXCEPTIONS => Ok(Errhandler::Throw),
             _ => self.extras().errhandlers.get(handle).map(Errhandler::User),
         }
     }
@@ -90,6 +92,7 @@ impl Header {
             Errhandler::Fatal => MPI_ERRORS_ARE_FATAL,
             Errhandler::Abort => MPI_ERRORS_ABORT,
             Errhandler::Return => MPI_ERRORS_RETURN,
+            Errhandler::Throw => THROW_EXCEPTIONS,
             Errhandler::User(user) => {
                 user.references.update(|references| references + 1);
                 user.handle

@@ -104,7 +104,7 @@ impl Rank {
     pub fn invoke_handler(&self, object: &Header, function: &str, error: &Error) -> c_int {
         let handler = object.errhandler.borrow().clone();
         match handler {
-            Errhandler::Return => error.code(),
+            Errhandler::Return | Errhandler::Throw => error.code(),
             Errhandler::User(user) => user.function.get().call(object.handle.get(), error.code()),
             Errhandler::Fatal | Errhandler::Abort => {
                 let class = describe_class(self, error.code());

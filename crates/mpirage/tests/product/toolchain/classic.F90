@@ -62,7 +62,11 @@ contains
     call MPI_Comm_set_name(MPI_COMM_SELF, ' my own  ', ierror)
     name = repeat('x', len(name))
     call MPI_Comm_get_name(MPI_COMM_SELF, name, length, ierror)
-    CHECK(name == ' my own' .and. length == 7)
+    CHECK(adjustl(name) == 'my own' .and. length == len_trim(name))
+#ifndef THROUGH_MPICH
+    ! The standard keeps leading blanks here, and MPICH's Fortran library drops them.
+    CHECK(length == 7)
+#endif
     call MPI_Info_create(info, ierror)
     call MPI_Info_set(info, ' key ', ' a b ', ierror)
     call MPI_Info_get(info, 'key', len(value), value, found, ierror)

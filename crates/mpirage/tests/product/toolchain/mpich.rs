@@ -92,13 +92,9 @@ fn every_prototype_agrees_with_mpichs() {
 #[test]
 fn every_constant_of_fortran_is_mpichs() {
     let scratch = Scratch::new();
-    let headers = FORTRAN_COMPILERS.map(|compiler| {
-        scratch.write("header.F", "#include \"mpif.h\"\n");
-        scratch.output_of(&format!("{compiler} -E header.F"))
-    });
-    let parameters = headers.iter().flat_map(|header| header.lines());
-    let parameters = parameters.filter_map(|line| line.trim().strip_prefix("PARAMETER"));
-    let parameters = parameters.collect::<Vec<_>>().join(" ");
+    // Ours also has the constants of MPI 4.0 that MPICH's lacks.
+    scratch.write("header.F", "#include \"mpif.h\"\n");
+    let parameters = scratch.output_of("mpifort.mpich -E header.F | grep PARAMETER");
     let names = names_in(&parameters);
     assert!(names.len() > 250);
     let prints: String = names.iter().map(|name| format!("print *, '{name}', {name}\n")).collect();
