@@ -19,6 +19,8 @@ module mpi
   use mpirage_types
   implicit none
   include 'mpif.h'
+  ! MPICH's mpif.h lacks these, so programs that include it declare them.
+  integer(MPI_ADDRESS_KIND), external :: MPI_Aint_add, MPI_Aint_diff, PMPI_Aint_add, PMPI_Aint_diff
 
   interface
     subroutine MPI_F_sync_reg(buf)

@@ -79,7 +79,7 @@ fn shape(parameter: &Parameter, binding: Binding) -> &'static str {
 }
 
 /// As lenient as MPICH's module, which does not check the functions that take a buffer: programs
-/// pass them scalars for arrays.
+/// pass them scalars for arrays, and arrays for scalars.
 fn classic_declaration(function: &Function, parameter: &Parameter) -> String {
     let (name, shape) = (parameter.name, shape(parameter, Binding::Classic));
     let type_name = type_name(parameter.kind, Binding::Classic, Form::Plain);
@@ -87,7 +87,7 @@ fn classic_declaration(function: &Function, parameter: &Parameter) -> String {
     match parameter.kind {
         Kind::Callback(_) => format!("external :: {name}"),
         Kind::Buffer | Kind::Base | Kind::Weight => unchecked,
-        _ if function.has(Kind::Buffer) && !shape.is_empty() => unchecked,
+        _ if function.has(Kind::Buffer) => unchecked,
         _ => format!("{type_name} :: {name}{shape}"),
     }
 }

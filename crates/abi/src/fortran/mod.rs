@@ -97,7 +97,7 @@ pub fn modules() -> String {
         Sort::Offset => format!("  integer(8), parameter :: {name} = {value}\n"),
         _ => format!("  integer, parameter :: {name} = {value}\n"),
     });
-    // `mpif.h` declares the functions that return a value.
+    // The templates declare the functions that return a value.
     let classic = functions().filter(Function::has_ierror).map(|it| interfaces::classic(&it));
     let f08 = functions().map(|function| interfaces::f08(&function));
     let (declarations, procedures) = shared::types_and_procedures();

@@ -5,6 +5,7 @@ module cases
 #ifdef HEADER
   implicit none
   include 'mpif.h'
+  integer(MPI_ADDRESS_KIND), external :: MPI_Aint_add
 #else
   use mpi
   implicit none
@@ -24,7 +25,8 @@ contains
     call MPI_Get_address(far, address(1), ierror)
     call MPI_Type_create_hindexed(1, [1], address, MPI_INTEGER, placed, ierror)
     call MPI_Type_commit(placed, ierror)
-    call MPI_Bcast(MPI_BOTTOM, 1, placed, 2, MPI_COMM_WORLD, ierror)
+    ! An array for a scalar, as MPICH allows.
+    call MPI_Bcast(MPI_BOTTOM, 1, [placed], 2, MPI_COMM_WORLD, ierror)
     CHECK(far == 2)
 
     neighbour = mod(rank + 1, 3)
