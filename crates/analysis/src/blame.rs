@@ -93,7 +93,7 @@ pub struct Blame {
     waits: VecDeque<Wait>,
     forgotten: u64,
     pub guilts: Vec<Guilt>,
-    /// The waiting for ranks that their transfers had held up.
+    /// The waiting for ranks that their transfers had held up, and the polling for messages in flight.
     pub network: Seconds,
 }
 

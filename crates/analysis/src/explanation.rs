@@ -100,7 +100,7 @@ impl Explanation {
             mean_useful: self.per_rank(useful(&self.total_split())).min(most_useful),
             most_useful,
             // A loop of polls shrinks on an ideal network, and the compute in it too.
-            ideal: self.time_without(Cost::Communication).max(most_useful),
+            ideal: self.time_without(Cost::Mpi).max(most_useful),
             actual: self.duration,
             busiest_rank,
         }

@@ -9,7 +9,8 @@ use serde::Serialize;
 use crate::Explanation;
 use crate::blame::culprits;
 use crate::explanation::Ladder;
-use crate::path::{Cost, Part, network};
+use crate::links::LinkUse;
+use crate::path::{Cost, Part};
 use crate::split::{Class, State, by_class, largest, share};
 
 /// A smaller share of the run is not worth a sentence.
@@ -74,14 +75,14 @@ impl Explanation {
             return "This run takes no simulated time.".into();
         }
         let total = self.total_split();
+        let [latency, bandwidth, contention] =
+            [Part::Latency, Part::Bandwidth, Part::Contention].map(|part| self.parts[part]);
         let limit = match worst.map(|finding| finding.topic) {
             Some("imbalance") => "Load imbalance",
             Some("serial") => "Serialisation",
-            Some("network") => match self.network_costs()[0].0 {
-                Cost::Latency => "Network latency",
-                Cost::Bandwidth => "Network bandwidth",
-                _ => "Contention in the network",
-            },
+            Some("network") if latency >= bandwidth + contention => "Network latency",
+            Some("network") if bandwidth >= contention => "Network bandwidth",
+            Some("network") => "Contention in the network",
             Some("overhead") => "MPI overhead",
             Some(_) => "File access",
             None if total[State::Sleep] > total[State::Compute] => "Sleeping",
@@ -89,7 +90,9 @@ impl Explanation {
             None => "Communication",
         };
         let computing = percent(share(self.per_rank(total[State::Compute]), self.duration));
-        format!("{limit} limits this run: the mean rank computes for {computing} of it.")
+        let is_minor = worst.is_some() && ladder.efficiency().parallel > 0.6;
+        let verdict = if is_minor { "is the main loss in" } else { "limits" };
+        format!("{limit} {verdict} this run: the mean rank computes for {computing} of it.")
     }
 
     fn fix(
@@ -126,47 +129,39 @@ impl Explanation {
         })
     }
 
-    /// Heaviest on the critical path first.
-    fn network_costs(&self) -> [(Cost, &'static str); 3] {
-        let mut costs = [
-            (Cost::Bandwidth, "unlimited bandwidth"),
-            (Cost::Latency, "no latency"),
-            (Cost::Contention, "no contention"),
-        ];
-        let weight = |cost| match cost {
-            Cost::Latency => self.parts[Part::Latency],
-            Cost::Bandwidth => self.parts[Part::Bandwidth],
-            _ => self.parts[Part::Contention],
-        };
-        costs.sort_by(|a, b| weight(b.0).0.total_cmp(&weight(a.0).0));
-        costs
+    fn network(&self) -> Option<Finding> {
+        let gain = self.gains[Cost::Network];
+        self.fix("network", gain, || {
+            let whole = format!("An instant network would gain {}.", self.amount(gain));
+            let sentences = [Some(whole), self.network_costs(), self.bottleneck()];
+            sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+        })
     }
 
-    fn network(&self) -> Option<Finding> {
-        let gain = self.gains[Cost::Communication].min(network(&self.parts));
-        self.fix("network", gain, || {
-            let mut text = format!("An ideal network would gain up to {}", self.amount(gain));
-            let notable = self
-                .network_costs()
-                .into_iter()
-                .filter(|&(cost, _)| self.is_notable(self.gains[cost]));
-            let alone =
-                |(cost, fix)| format!("{fix} {}", percent(share(self.gains[cost], self.duration)));
-            let alone: Vec<_> = notable.map(alone).collect();
-            if !alone.is_empty() {
-                text += &format!("; {}", alone.join(", "));
-            }
-            let worst = largest(self.links.len(), 1, |index| self.links[index].critical.0).pop();
-            let limited = self.parts[Part::Bandwidth] + self.parts[Part::Contention];
-            match worst.map(|index| &self.links[index]) {
-                Some(link) if self.is_notable(link.critical) && link.critical > limited * 0.25 => {
-                    format!(
-                        "{text}. Link {} ({}) is the bottleneck for {} of the critical path.",
-                        link.name, link.bandwidth, link.critical
-                    )
-                }
-                _ => text + ".",
-            }
+    fn network_costs(&self) -> Option<String> {
+        let mut gains = [
+            (self.gains[Cost::Bandwidth], "unlimited bandwidth"),
+            (self.gains[Cost::Latency], "no latency"),
+            (self.gains[Cost::Contention], "no contention"),
+        ];
+        gains.sort_by(|a, b| b.0.0.total_cmp(&a.0.0));
+        let notable = gains.into_iter().filter(|&(gain, _)| self.is_notable(gain));
+        let each = notable
+            .map(|(gain, fix)| format!("{} with {fix}", percent(share(gain, self.duration))));
+        Some(format!(
+            "One change alone gains {}.",
+            each.reduce(|all, next| format!("{all}, {next}"))?
+        ))
+    }
+
+    fn bottleneck(&self) -> Option<String> {
+        let worst = largest(self.links.len(), 1, |index| self.links[index].critical.0).pop()?;
+        let LinkUse { name, bandwidth, critical, .. } = &self.links[worst];
+        let limited = self.parts[Part::Bandwidth] + self.parts[Part::Contention];
+        (self.is_notable(*critical) && *critical > limited * 0.25).then(|| {
+            format!(
+                "Link {name} ({bandwidth}) is the bottleneck for {critical} of the critical path."
+            )
         })
     }
 

@@ -55,8 +55,9 @@ pub type Parts = EnumMap<Part, Seconds>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Enum, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cost {
-    /// All that happens inside MPI: without it, the network is ideal.
-    Communication,
+    /// All that happens inside MPI, which the POP efficiencies leave out of an ideal run.
+    Mpi,
+    Network,
     Compute,
     Latency,
     /// With contention, as links without a limit have none.
@@ -70,7 +71,8 @@ impl Cost {
     #[inline]
     fn of(self, parts: &Parts) -> Seconds {
         match self {
-            Self::Communication => network(parts) + parts[Part::Overhead] + parts[Part::Storage],
+            Self::Mpi => network(parts) + parts[Part::Overhead] + parts[Part::Storage],
+            Self::Network => network(parts),
             Self::Compute => parts[Part::Compute],
             Self::Latency => parts[Part::Latency],
             Self::Bandwidth => parts[Part::Bandwidth] + parts[Part::Contention],

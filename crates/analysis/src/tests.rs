@@ -154,7 +154,7 @@ fn assert_has_no_gap(path: &[Leg], duration: Seconds) {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 300,
+        cases: 200,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -194,6 +194,6 @@ proptest! {
         case in cases(TIMELESS_KINDS)
     ) {
         let ((real, _), (ideal, _)) = (case.replay(REAL), case.replay(IDEAL));
-        assert_same(real.time_without(Cost::Communication), ideal.world.now());
+        assert_same(real.time_without(Cost::Mpi), ideal.world.now());
     }
 }

@@ -30,6 +30,9 @@ export function paintBands(context, run, view) {
     const [top, bottom] = [edge(height), edge(height, 1) - gap];
     if (isDense && view.rowHeight >= 12) painter.stack(shares, top, bottom);
     else painter.blend(shares, top, bottom);
+    // A mean must not pass for what this very rank did.
+    const isMean = (run.data.overview?.ranksPerRow ?? 1) > 1 && !isDetailed(run, view, first);
+    if (isMean && view.rowHeight >= 2) painter.fade(top, bottom);
   }
   context.putImageData(painter.image, pixels(LAYOUT.left), pixels(LAYOUT.top));
   const strip = new Painter(width, pixels(LAYOUT.stripHeight));
@@ -142,6 +145,12 @@ class Painter {
     for (let y = top + 1; y < bottom; y++) {
       data.copyWithin(y * width * 4, top * width * 4, (top + 1) * width * 4);
     }
+  }
+
+  /** @param {number} top @param {number} bottom */
+  fade(top, bottom) {
+    const { data, width } = this.image;
+    for (let at = top * width; at < bottom * width; at++) data[4 * at + 3] *= 0.5;
   }
 
   /** Piles the classes up, each as high as its share.

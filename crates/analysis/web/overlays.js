@@ -114,6 +114,15 @@ export function drawPath(context, legs, view) {
   context.stroke(stays);
 }
 
+/** @param {CanvasRenderingContext2D} context @param {Line} burst @param {View} view */
+export function drawOutline(context, burst, view) {
+  const [left, y, right] = endsOf(burst, view);
+  const height = Math.max(view.rowHeight, 4);
+  context.strokeStyle = colour("accent");
+  context.lineWidth = 2;
+  if (right >= left) context.strokeRect(left, y - height / 2, right - left, height);
+}
+
 /** @template {Line} T @param {T[]} lines @param {View} view @param {number} x @param {number} y */
 function nearest(lines, view, x, y) {
   /** @type {T | undefined} */

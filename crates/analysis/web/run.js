@@ -3,7 +3,7 @@
 import { CLASSES } from "./dom.js";
 
 /**
- * @typedef {{numbers: number[], isNarrowed: boolean, window: [number, number]}} Packed
+ * @typedef {{numbers: number[], ranks: [number, number][] | null, window: number[]}} Packed
  * @typedef {{ranksPerRow: number, width: number, shares: string}} Grid
  * @typedef {{side: number, ranksPerCell: number, numbers: number[]}} Matrix
  * @typedef {object} Drawings
@@ -13,7 +13,6 @@ import { CLASSES } from "./dom.js";
  * @property {[string, number][]} states
  * @property {string[]} parts
  * @property {string[]} places
- * @property {number[]} focus
  * @property {Packed} spans
  * @property {Packed} flights
  * @property {number[]} path

@@ -151,6 +151,6 @@ export function showTable(id, table, reveal) {
   });
   fill();
   const whole = make("table", "", make("thead", "", make("tr", "", ...headings)), body);
-  const remark = make("span", "note", ` ${note}`);
+  const remark = make("span", "note", note);
   find(id, HTMLElement).append(...(rows.length > 0 ? [whole, more] : []), remark);
 }

@@ -2,23 +2,24 @@
 
 import { paintBands } from "./bands.js";
 import { explainOnHover, find, freshContext, keepDrawn } from "./dom.js";
-import { count, counted, date, rankRange, seconds } from "./format.js";
+import { counted, date, rankRange, seconds } from "./format.js";
 import {
   describePoint,
   drawAxes,
   drawFlights,
   drawLabels,
+  drawOutline,
   drawPath,
   flightsInView,
 } from "./overlays.js";
 import { within } from "./run.js";
 import { LAYOUT, View } from "./view.js";
 
-/** @import {Drawings, Flight, Leg, Packed, Run} from "./run.js" */
+/** @import {Drawings, Flight, Grid, Leg, Line, Packed, Run} from "./run.js" */
 
 /** More messages than this would hide the rows. */
 const MOST_FLIGHTS = 400;
-const RANKS_AROUND = 24;
+const RANKS_AROUND = 16;
 /** A wheel that has just scrolled the page goes on scrolling it, for so many milliseconds. */
 const SCROLL_PAUSE = 400;
 
@@ -31,6 +32,8 @@ export class Timeline {
     /** @type {{flights: Flight[], legs: Leg[]}} */
     this.drawn = { flights: [], legs: [] };
     this.isStale = false;
+    /** The burst that was last asked for. @type {Line | undefined} */
+    this.revealed = undefined;
     const { ranks } = run.data;
     this.canvas.style.height = `${LAYOUT.top + Math.min(ranks > 64 ? 512 : 400, ranks * 36)}px`;
     find("aggregation", HTMLElement).textContent = aggregation(run.data);
@@ -47,6 +50,7 @@ export class Timeline {
   reveal(rank, start, duration) {
     this.view.showTime(start - duration / 2, 2 * duration);
     this.view.showRanks(rank - RANKS_AROUND / 2, RANKS_AROUND);
+    this.revealed = { start, end: start + duration, from: rank, to: rank };
     this.canvas.scrollIntoView({ block: "nearest" });
     this.redraw();
   }
@@ -76,6 +80,7 @@ export class Timeline {
     drawFlights(context, this.drawn.flights, view);
     drawPath(context, this.drawn.legs, view);
     drawLabels(context, run, view);
+    if (this.revealed) drawOutline(context, this.revealed, view);
     const ranks = rankRange(view.firstRank, view.firstRank + view.rankCount);
     const hidden = flights.length > this.drawn.flights.length ? " Zoom in to see messages." : "";
     const from = date(view.start, view.length / 100);
@@ -89,11 +94,11 @@ export class Timeline {
   }
 
   showDetail() {
-    const { spans, flights, focus } = this.run.data;
-    const [start, end] = (flights.window[1] > flights.window[0] ? flights : spans).window;
-    const block = focus.findIndex((rank, at) => focus[at + 1] !== rank + 1) + 1;
-    this.view.showTime(start, end - start);
-    this.view.showRanks(focus[0], block);
+    const { spans, flights, ranks } = this.run.data;
+    const { window: dates, ranks: blocks } = flights.ranks?.length ? flights : spans;
+    const [first, end] = blocks?.[0] ?? [0, ranks];
+    this.view.showTime(dates[0], dates[1] - dates[0]);
+    this.view.showRanks(first, end - first);
   }
 
   listenToButtons() {
@@ -112,7 +117,8 @@ export class Timeline {
         this.redraw();
       });
     }
-    find("zoom-detail", HTMLElement).hidden = this.run.data.focus.length === 0;
+    const { spans, flights } = this.run.data;
+    find("zoom-detail", HTMLElement).hidden = !spans.ranks && !flights.ranks;
     this.canvas.addEventListener("dblclick", () => find("zoom-reset", HTMLElement).click());
   }
 
@@ -206,22 +212,21 @@ export class Timeline {
 }
 
 /** Says what was left out to keep the page small. @param {Drawings} data */
-function aggregation({ overview, spans, flights, focus, ranks, duration, isPathThinned }) {
-  const starts = focus.filter((rank, at) => focus[at - 1] !== rank - 1);
-  const ends = focus.filter((rank, at) => focus[at + 1] !== rank + 1);
-  const blocks = starts.map((start, at) => `${start}–${ends[at]}`).join(", ");
-  const who = focus.length < ranks ? `ranks ${blocks}` : `all ${count(ranks)} ranks`;
-  const kept = (/** @type {string} */ what, /** @type {Packed} */ { window: [start, end] }) => {
-    if (end <= start) return `Single ${what} are too many to keep.`;
+function aggregation({ overview, spans, flights, duration, isPathThinned }) {
+  /** @param {string} what @param {Packed} log */
+  const kept = (what, { ranks, window: [start, end] }) => {
+    if (!ranks?.length) return ranks && `Single ${what} are too many to keep.`;
+    const blocks = ranks.map(([first, next]) => `${first}–${next - 1}`).join(", ");
     const [from, to] = [start, end].map((edge) => date(edge, (end - start) / 100));
     const dates = start > 0 || end < duration ? `, from ${from} to ${to}` : "";
-    return `Single ${what} are kept for ${who}${dates}.`;
+    return `Single ${what} are kept for ranks ${blocks}${dates}.`;
   };
+  const cell = (/** @type {Grid} */ { ranksPerRow, width }) =>
+    `Elsewhere, a cell is the mean of ${counted(ranksPerRow, "rank")} over ${seconds(width)}.`;
   const notes = [
-    overview &&
-      `A cell is the mean of ${counted(overview.ranksPerRow, "rank")} over ${seconds(overview.width)}.`,
-    spans.isNarrowed && kept("calls", spans),
-    flights.isNarrowed && kept("messages", flights),
+    kept("calls", spans),
+    overview && cell(overview),
+    kept("messages", flights),
     isPathThinned && "Short legs of the critical path are merged.",
   ].filter(Boolean);
   return notes.length > 0

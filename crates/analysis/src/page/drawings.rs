@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::Explanation;
 use crate::path::{Part, thinned};
 use crate::split::State;
-use crate::timeline::{Flight, Log, Span};
+use crate::timeline::{Flight, Log, Record, Span};
 
 const LEGS_SHOWN: usize = 16_000;
 /// A share of a cell is one of the 33 characters from here on, none of which needs escaping.
@@ -28,8 +28,6 @@ pub struct Drawings {
     states: Vec<(&'static str, usize)>,
     parts: Vec<&'static str>,
     places: Vec<String>,
-    /// The ranks that narrowed logs hold.
-    focus: Vec<usize>,
     spans: Packed,
     flights: Packed,
     path: Vec<i64>,
@@ -39,10 +37,10 @@ pub struct Drawings {
 }
 
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 struct Packed {
     numbers: Vec<i64>,
-    is_narrowed: bool,
+    /// The blocks of ranks that it is limited to.
+    ranks: Option<Vec<(usize, usize)>>,
     window: (Seconds, Seconds),
 }
 
@@ -86,7 +84,6 @@ impl Drawings {
             let shares = overview.shares(duration).map(letter).map(char::from).collect();
             Grid { ranks_per_row: overview.ranks_per_row, width: overview.width, shares }
         });
-        let in_focus = run.timeline.focus.iter().flat_map(|focus| focus.0.iter().enumerate());
         Self {
             ranks: run.ranks(),
             duration,
@@ -96,7 +93,6 @@ impl Drawings {
                 .collect(),
             parts: EnumMap::from_fn(Part::label).into_values().collect(),
             places: run.places.places.iter().map(|(name, _)| name.to_string()).collect(),
-            focus: in_focus.filter_map(|(rank, &is_in)| is_in.then_some(rank)).collect(),
             spans: spans(run, clock),
             flights: flights(run, clock),
             path: path(run, clock),
@@ -107,15 +103,15 @@ impl Drawings {
     }
 }
 
-fn pack<R, const N: usize>(
+fn pack<R: Record, const N: usize>(
     log: &Log<R>,
     end: Seconds,
     numbers: impl FnMut(&R) -> [i64; N],
 ) -> Packed {
     Packed {
         numbers: log.records.iter().flat_map(numbers).collect(),
-        is_narrowed: log.is_narrowed,
-        window: (log.window.0, log.window.1.min(end)),
+        ranks: log.kept_ranks(),
+        window: (log.window.start, log.window.end.min(end)),
     }
 }
 

@@ -8,6 +8,7 @@ mod opening;
 mod tables;
 
 use enum_map::EnumMap;
+use mpirage_base::Seconds;
 use serde::Serialize;
 
 use self::drawings::Drawings;
@@ -60,7 +61,8 @@ impl Explanation {
 
     fn what_if(&self) -> Option<String> {
         let labels = EnumMap::from_fn(|cost| match cost {
-            Cost::Communication => "An ideal network",
+            Cost::Mpi => "MPI calls that cost nothing",
+            Cost::Network => "An instant network",
             Cost::Compute => "Infinitely fast cores",
             Cost::Latency => "No latency",
             Cost::Bandwidth => "Unlimited bandwidth",
@@ -68,8 +70,11 @@ impl Explanation {
             Cost::Overhead => "No MPI overhead",
             Cost::Storage => "Instant file access",
         });
-        let matters = |&(cost, gain): &(Cost, _)| {
-            !matches!(cost, Cost::Overhead | Cost::Storage) || gain > self.duration * 1e-3
+        let is_more = |gain, than| gain - than > self.duration * 1e-3;
+        let matters = |&(cost, gain): &(Cost, _)| match cost {
+            Cost::Overhead | Cost::Storage => is_more(gain, Seconds::ZERO),
+            Cost::Mpi => is_more(gain, self.gains[Cost::Network]),
+            _ => true,
         };
         let mut gains: Vec<_> = self.gains.into_iter().filter(matters).collect();
         gains.sort_by(|a, b| a.1.0.total_cmp(&b.1.0));

@@ -47,7 +47,7 @@ enum Unit {
     Share,
     /// The number of bits in a size.
     Size,
-    /// A time of each class, which also fill the four columns that follow.
+    /// A time of each class. The page adds a column for each.
     Split,
     /// Percentages over time.
     History,
@@ -229,7 +229,7 @@ fn places(run: &Explanation, places: &[(Name, Tally)], with_sites: bool) -> Tabl
     Table {
         columns: [("Call", Unit::Text)].into_iter().chain(site).chain(figures).collect(),
         note: format!(
-            "A burst of compute counts with the call that follows it.{}",
+            "Compute is that which comes just before the call.{}",
             first_of(order.len(), places.len(), "costliest")
         ),
         rows: order.into_iter().map(row).collect(),

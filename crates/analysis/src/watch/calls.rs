@@ -189,6 +189,9 @@ impl Analysis {
         if waited > Seconds::ZERO && shadow.latest.rank != rank {
             self.blame.note_wait(&entry, &shadow.latest, waited, &mut self.places);
         }
+        if shadow.blocked > Seconds::ZERO {
+            self.blame.network += polled - waited.max(Seconds::ZERO);
+        }
         if shadow.blocked > Seconds::ZERO && computed * 2.0 < now - entry.date {
             let strand = &mut self.strands[rank.index()];
             strand.mark = shadow.mark;

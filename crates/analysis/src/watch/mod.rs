@@ -47,7 +47,7 @@ impl Observer for Analysis {
             Event::LinkUsed(link, load, since) => return self.links.note_load(link, load, since),
             _ => return,
         }
-        if self.tree.is_overgrown() || self.timeline.is_crowded() {
+        if self.tree.is_overgrown() || self.timeline.is_full() {
             self.make_room(now);
         }
     }
@@ -81,9 +81,9 @@ impl Analysis {
             let marks = marks.chain(self.parcels.iter_mut().map(|parcel| &mut parcel.mark));
             self.tree.collect(marks.map(|mark| &mut mark.leg).collect(), now);
         }
-        if self.timeline.is_crowded() {
+        if self.timeline.is_full() {
             self.blame.settle(&mut self.places);
-            self.timeline.narrow(&culprits(&self.blame.guilts, CULPRITS_IN_FOCUS), now);
+            self.timeline.make_room(&culprits(&self.blame.guilts, CULPRITS_IN_FOCUS), now);
         }
     }
 

@@ -199,7 +199,7 @@ impl Analysis {
         let parts = parts_of(flight);
         mark.pass(&parts, now);
         self.traffic.note_arrival(flight.size, duration, parts[Part::Contention]);
-        self.timeline.add_flight(*flight);
+        self.timeline.flights.add(*flight);
     }
 
     #[inline]
