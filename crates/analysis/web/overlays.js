@@ -11,6 +11,8 @@ import { LAYOUT } from "./view.js";
 
 /** How near a line the pointer must be, in pixels. */
 const REACH = 4;
+const FEW_FLIGHTS = 80;
+const MOST_FLIGHTS = 400;
 
 /** @param {CanvasRenderingContext2D} context @param {View} view */
 export function drawAxes(context, view) {
@@ -34,28 +36,45 @@ export function drawAxes(context, view) {
   context.textAlign = "left";
 }
 
-/** Names the spans that have room for it.
+/** Names the calls that have room for it, but not again under the same name.
  * @param {CanvasRenderingContext2D} context @param {Run} run @param {View} view */
 export function drawLabels(context, run, view) {
   context.fillStyle = colour("ink");
   context.font = context.font.replace("12px", "11px");
+  /** @type {Span[]} */
+  let above = [];
   for (let rank = view.firstRank; view.rowHeight >= 15 && view.holds(rank); rank++) {
-    for (const span of within(run.spans.get(rank) ?? [], view)) {
+    above = within(run.spans.get(rank) ?? [], view).filter((span) => {
       const left = Math.max(view.x(span.start), LAYOUT.left) + 4;
       const room = Math.min(view.x(span.end), LAYOUT.left + view.width) - left - 4;
-      if (span.kind === 0 || room < 50) continue;
+      if (isOutsideMpi(span) || room < 50) return false;
+      const isAlike = (/** @type {Span} */ { place, start, end }) =>
+        place === span.place && start < span.end && end > span.start;
+      if (above.some(isAlike)) return true;
       const fits = (/** @type {string} */ text) => context.measureText(text).width < room;
       const text = [span.place, span.place.split(" ")[0]].find(fits);
-      if (text && span.label !== "sleeping") context.fillText(text, left, view.y(rank));
-    }
+      if (text) context.fillText(text, left, view.y(rank));
+      return text;
+    });
   }
 }
+
+/** @param {Span} span */
+const isOutsideMpi = ({ label }) => label === "compute" || label === "sleeping";
 
 /** @param {Run} run @param {View} view */
 export function flightsInView(run, view) {
   return run.flights
     .slice(firstAfter(run.flights, view.start))
     .filter(({ start, from, to }) => start < view.end && (view.holds(from) || view.holds(to)));
+}
+
+/** Those that can be drawn without hiding the rows: of many, only those that take visible time.
+ * @param {Flight[]} flights @param {View} view */
+export function legible(flights, view) {
+  if (flights.length <= FEW_FLIGHTS) return flights;
+  const long = flights.filter(({ start, end }) => view.x(end) - view.x(start) >= 2);
+  return long.length <= MOST_FLIGHTS && view.rowHeight >= 2 ? long : [];
 }
 
 /** Its two ends, cut to the view: browsers misplace lines that end millions of pixels away.
@@ -177,10 +196,9 @@ function describeLeg(leg) {
 
 /** @param {Span} span @param {number} rank */
 function describeSpan(span, rank) {
-  const isOutside = span.kind === 0 || span.label === "sleeping";
   return [
     `Rank ${rank}: ${span.label}`,
-    `${isOutside ? "before" : "in"} ${span.place}`,
+    `${isOutsideMpi(span) ? "before" : "in"} ${span.place}`,
     when(span),
     ...(span.peer === rank ? [] : [`until rank ${span.peer} is ready`]),
   ];

@@ -69,7 +69,6 @@ function splitColumns(title, times, rows) {
 function sparkline(percentages) {
   const canvas = make("canvas", "");
   [canvas.width, canvas.height] = [percentages.length, 50];
-  canvas.style.imageRendering = "pixelated";
   canvas.title = `at most ${Math.max(...percentages)}%`;
   const context = canvas.getContext("2d");
   if (context) {
@@ -107,7 +106,7 @@ function columnsOf({ columns, rows }, reveal) {
       history: {
         isFigure: false,
         key: (row) => Math.max(...list(row)),
-        cell: (row) => make("td", "", sparkline(list(row))),
+        cell: (row) => make("td", "history", sparkline(list(row))),
       },
     };
     if (unit === "split") return splitColumns(title, list, rows);
@@ -121,7 +120,7 @@ export function showTable(id, table, reveal) {
   const { rows, note } = table;
   const columns = columnsOf(table, reveal);
   const [body, more] = [make("tbody", ""), make("button", "link")];
-  let shown = rows.length <= 2 * FIRST_ROWS && id !== "causes" ? rows.length : FIRST_ROWS;
+  let shown = rows.length <= 2 * FIRST_ROWS ? rows.length : FIRST_ROWS;
   const fill = () => {
     const line = (/** @type {Value[]} */ row) =>
       make("tr", "", ...columns.map(({ cell }) => cell(row)));

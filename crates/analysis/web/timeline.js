@@ -11,14 +11,13 @@ import {
   drawOutline,
   drawPath,
   flightsInView,
+  legible,
 } from "./overlays.js";
 import { within } from "./run.js";
 import { LAYOUT, View } from "./view.js";
 
 /** @import {Drawings, Flight, Grid, Leg, Line, Packed, Run} from "./run.js" */
 
-/** More messages than this would hide the rows. */
-const MOST_FLIGHTS = 400;
 const RANKS_AROUND = 16;
 /** A wheel that has just scrolled the page goes on scrolling it, for so many milliseconds. */
 const SCROLL_PAUSE = 400;
@@ -67,9 +66,8 @@ export class Timeline {
     view.height = Math.max(1, canvas.clientHeight - LAYOUT.top);
     const isOn = (/** @type {string} */ id) => find(id, HTMLInputElement).checked;
     const flights = isOn("show-messages") ? flightsInView(run, view) : [];
-    const areLegible = flights.length <= MOST_FLIGHTS && view.rowHeight >= 2;
     this.drawn = {
-      flights: areLegible ? flights : [],
+      flights: legible(flights, view),
       legs: isOn("show-path") ? within(run.path, view) : [],
     };
     const context = freshContext(canvas);
@@ -82,7 +80,8 @@ export class Timeline {
     drawLabels(context, run, view);
     if (this.revealed) drawOutline(context, this.revealed, view);
     const ranks = rankRange(view.firstRank, view.firstRank + view.rankCount);
-    const hidden = flights.length > this.drawn.flights.length ? " Zoom in to see messages." : "";
+    const hidden =
+      flights.length > this.drawn.flights.length ? " Zoom in to see more messages." : "";
     const from = date(view.start, view.length / 100);
     find("view", HTMLElement).textContent =
       `Showing ${seconds(view.length)} from ${from}, ${ranks}.${hidden}`;

@@ -56,7 +56,7 @@ impl Explanation {
             json.replace('<', "\\u003c"),
             MODULES.map(without_imports).concat(),
         );
-        document(&format!("{subject} takes {}", self.duration), &body)
+        document(&format!("{subject}: simulated time {}", self.duration), &body)
     }
 
     fn what_if(&self) -> Option<String> {

@@ -26,7 +26,7 @@ pub fn render(run: &Explanation) -> String {
     let mean_rank = stack(states.chain([("finished early", "faint", done)]), run.duration);
     let parts = run.parts.iter().map(|(part, &time)| (part.label(), part_colour(part), time));
     format!(
-        "<div class=\"opening\">\n<section>\n<p class=\"limit\">{limit}</p>\n\
+        "<div class=\"opening uneven\">\n<section>\n<p class=\"limit\">{limit}</p>\n\
          <dl class=\"findings\">\n{}</dl>\n</section>\n<section>\n\
          <h2>The mean rank</h2>\n{mean_rank}<h2>The critical path</h2>\n{}\
          <h2>POP efficiencies</h2>\n{}</section>\n</div>\n",

@@ -15,6 +15,8 @@ use crate::traffic::SizeClass;
 
 const MOST_RANKS: usize = 16_384;
 const MOST_CAUSES: usize = 200;
+/// As a share of the worst.
+const LEAST_CAUSE: f64 = 0.005;
 const MOST_SITES: usize = 2_000;
 
 #[derive(Serialize)]
@@ -115,6 +117,9 @@ fn causes(run: &Explanation) -> Table {
             burst.map_or(Cell::Empty, |burst| Cell::Text(run.places.name(burst.place).to_string())),
         ]
     };
+    let listed = culprits(&run.guilts, MOST_CAUSES);
+    let worst = listed.first().map_or(Seconds::ZERO, |&rank| run.guilts[rank].caused);
+    let matters = |&rank: &usize| run.guilts[rank].caused >= worst * LEAST_CAUSE;
     let by_ranks: Seconds = run.guilts.iter().map(|guilt| guilt.caused).sum();
     let untraced = waiting - by_ranks - run.held_by_network;
     let roots = [
@@ -133,7 +138,7 @@ fn causes(run: &Explanation) -> Table {
             ("Worst burst", Unit::Burst),
             ("Just before", Unit::Text),
         ],
-        rows: culprits(&run.guilts, MOST_CAUSES).into_iter().map(row).collect(),
+        rows: listed.into_iter().filter(matters).map(row).collect(),
         note: match roots.is_empty() {
             true => "No rank waits for another.".into(),
             false => format!(

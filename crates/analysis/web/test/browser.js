@@ -46,7 +46,7 @@ async function point(page, across, down) {
 /** Ranks 0, 1 and 3 compute for 1 s and rank 2 for 3 s; then rank 2 sends 0 a second's worth.
  * @param {Page} page */
 async function useSmallReport(page) {
-  await shows(page, "h1", "<b>&amp; takes 4 s");
+  await shows(page, "h1", "<b>&amp;: simulated time 4 s");
   await shows(page, "#ranks td", "</script><img src=x>2");
   await shows(page, "#view", "Showing 4 s from 0, ranks 0 to 3.");
   await point(page, 0.5, 0.1);
