@@ -37,72 +37,90 @@ impl Progress {
     }
 }
 
-/// Activities by their goal: the work done at which each ends. Goals are never negative, so their
-/// bits sort as they do.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Activity {
+    /// Goals are never negative, so their bits sort as they do, and leave room for the side.
+    key: u64,
+    pub token: Token,
+}
+
+impl Activity {
+    const NONE: Self = Self { key: u64::MAX, token: Token(0) };
+
+    /// `side` is 0 or 1, and is the caller's to use.
+    #[inline]
+    pub fn new(goal: f64, side: usize, token: Token) -> Self {
+        Self { key: greater(goal, 0.0).to_bits() << 1 | side as u64, token }
+    }
+
+    /// The work done at which it ends.
+    #[inline]
+    pub fn goal(self) -> f64 {
+        f64::from_bits(self.key >> 1)
+    }
+
+    #[inline]
+    pub fn side(self) -> usize {
+        self.key as usize & 1
+    }
+}
+
+/// Activities by their goal.
 pub(crate) struct Backlog {
-    /// Kept apart, since most backlogs hold one activity and so never allocate.
-    first: Activity,
-    #[expect(clippy::box_collection, reason = "a bundle must fit one cache line")]
+    /// Kept apart, since most backlogs hold two activities at most and so never allocate.
+    first: [Activity; 2],
+    #[expect(clippy::box_collection, reason = "it keeps a bundle small")]
     rest: Option<Box<BinaryHeap<Reverse<Activity>>>>,
 }
 
-type Activity = (u64, Token);
-
-const NOTHING: Activity = (u64::MAX, Token(0));
-
 impl Default for Backlog {
     fn default() -> Self {
-        Self { first: NOTHING, rest: None }
+        Self { first: [Activity::NONE; 2], rest: None }
     }
 }
 
 impl Backlog {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.first.0 == NOTHING.0
+        self.first[0].key == Activity::NONE.key
     }
 
-    #[inline]
-    pub fn len(&self) -> usize {
-        usize::from(!self.is_empty()) + self.rest.as_ref().map_or(0, |rest| rest.len())
-    }
-
-    pub fn goals(&self) -> impl Iterator<Item = f64> {
+    /// In no order.
+    pub fn iter(&self) -> impl Iterator<Item = Activity> {
         let rest = self.rest.iter().flat_map(|rest| rest.iter()).map(|activity| activity.0);
-        (!self.is_empty())
-            .then_some(self.first)
-            .into_iter()
-            .chain(rest)
-            .map(|(goal, _)| f64::from_bits(goal))
+        self.first.into_iter().filter(|&activity| activity != Activity::NONE).chain(rest)
     }
 
-    /// The next activity and its goal. There must be one.
+    /// There must be an activity.
     #[inline]
-    pub fn next(&self) -> (f64, Token) {
-        (f64::from_bits(self.first.0), self.first.1)
+    pub fn next_goal(&self) -> f64 {
+        self.first[0].goal()
     }
 
     #[inline]
-    pub fn push(&mut self, goal: f64, token: Token) {
-        let new = (greater(goal, 0.0).to_bits(), token);
-        if self.is_empty() { self.first = new } else { self.push_another(new) }
+    pub fn push(&mut self, new: Activity) {
+        if self.is_empty() { self.first[0] = new } else { self.push_another(new) }
     }
 
     fn push_another(&mut self, new: Activity) {
-        self.rest.get_or_insert_default().push(Reverse(new.max(self.first)));
-        self.first = new.min(self.first);
+        let [first, second] = self.first;
+        self.first = [first.min(new), first.max(new).min(second)];
+        if second != Activity::NONE {
+            self.rest.get_or_insert_default().push(Reverse(second.max(new)));
+        }
     }
 
-    /// Takes the next activity and its goal. There must be one.
+    /// There must be an activity.
     #[inline]
-    pub fn pop(&mut self) -> (f64, Token) {
-        let next = self.next();
-        self.first = self.rest.as_mut().and_then(|rest| rest.pop()).map_or(NOTHING, |next| next.0);
-        next
+    pub fn pop(&mut self) -> Activity {
+        let [first, second] = self.first;
+        let third = self.rest.as_mut().and_then(|rest| rest.pop());
+        self.first = [second, third.map_or(Activity::NONE, |third| third.0)];
+        first
     }
 
     #[inline]
-    pub fn pop_if(&mut self, is_reached: impl FnOnce(f64) -> bool) -> Option<(f64, Token)> {
-        (!self.is_empty() && is_reached(self.next().0)).then(|| self.pop())
+    pub fn is_due(&self, is_reached: impl FnOnce(f64) -> bool) -> bool {
+        !self.is_empty() && is_reached(self.next_goal())
     }
 }

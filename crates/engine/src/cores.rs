@@ -9,7 +9,7 @@ use mpirage_base::{Flops, Speed};
 use mpirage_platform::{HostId, Platform};
 
 use crate::Token;
-use crate::backlog::{Backlog, Progress};
+use crate::backlog::{Activity, Backlog, Progress};
 use crate::calendar::{Calendar, Instant, Ticket};
 use crate::heap::lesser;
 use crate::table::{Sparse, ids};
@@ -38,6 +38,7 @@ struct Class {
     share: f64,
     progress: Progress,
     computations: Backlog,
+    count: f64,
 }
 
 impl Class {
@@ -46,7 +47,7 @@ impl Class {
     }
 
     fn threads(&self) -> f64 {
-        self.threads_each() * self.computations.len() as f64
+        self.threads_each() * self.count
     }
 }
 
@@ -76,10 +77,14 @@ impl Processor {
         if self.classes.get(index).is_none_or(|class| class.share != share) {
             let progress = Progress::new(0.0, 0.0, now);
             self.classes.reserve_exact(1);
-            self.classes.insert(index, Class { share, progress, computations: Backlog::default() });
+            self.classes.insert(
+                index,
+                Class { share, progress, computations: Backlog::default(), count: 0.0 },
+            );
         }
         let class = &mut self.classes[index];
-        class.computations.push(class.progress.at(now) + amount, token);
+        class.computations.push(Activity::new(class.progress.at(now) + amount, 0, token));
+        class.count += 1.0;
     }
 
     /// Puts a sole computation in a class.
@@ -97,18 +102,18 @@ impl Processor {
         let mut next_end = f64::INFINITY;
         for class in &mut self.classes {
             let granted = class.share.min(spare / threads * class.threads_each());
-            spare -= granted * class.computations.len() as f64;
+            spare -= granted * class.count;
             threads -= class.threads();
             if class.progress.rate != granted * self.speed {
                 class.progress.set_rate(granted * self.speed, now);
             }
-            next_end = next_end.min(class.progress.date_of(class.computations.next().0));
+            next_end = next_end.min(class.progress.date_of(class.computations.next_goal()));
         }
         next_end.max(now)
     }
 
     fn load(&self) -> Speed {
-        let load = |class: &Class| Speed(class.progress.rate * class.computations.len() as f64);
+        let load = |class: &Class| Speed(class.progress.rate * class.count);
         let sole = self.sole.map(|sole| Speed(self.rate_alone(sole.share)));
         self.classes.iter().map(load).chain(sole).sum()
     }
@@ -216,9 +221,9 @@ impl Cores {
             return self.report(id);
         }
         processor.classes.retain_mut(|class| {
-            let is_due = |goal| instant.covers(class.progress.date_of(goal));
-            while let Some((_, token)) = class.computations.pop_if(is_due) {
-                ended.push(token);
+            while class.computations.is_due(|goal| instant.covers(class.progress.date_of(goal))) {
+                ended.push(class.computations.pop().token);
+                class.count -= 1.0;
             }
             !class.computations.is_empty()
         });

@@ -45,6 +45,12 @@ impl Weather {
         weather
     }
 
+    /// Whether no profile affects the network.
+    #[inline]
+    pub fn is_calm(&self) -> bool {
+        self.exposed.is_empty()
+    }
+
     /// Notes what a new path depends on, and says whether any of it may change.
     #[inline]
     pub fn expose(
@@ -53,7 +59,7 @@ impl Weather {
         ends: (HostId, HostId),
         planner: &mut Planner,
     ) -> bool {
-        if self.exposed.is_empty() {
+        if self.is_calm() {
             return false;
         }
         let hosts = std::iter::once(ends.0).chain((ends.1 != ends.0).then_some(ends.1));
@@ -77,9 +83,11 @@ impl Network {
     /// Fails if a new flow needs something that is off.
     #[inline]
     pub fn check_launch(&self, flow: Flow, now: Seconds) -> Result<()> {
-        let path = &self.paths[flow.path];
+        let path = &self.paths[flow.way.bundle()];
         match path.is_exposed.then(|| self.weather.broken.get(&path.ends)?.first()).flatten() {
-            Some(&component) => Err(self.failure(component, flow.path, format!("is off at {now}"))),
+            Some(&component) => {
+                Err(self.failure(component, flow.way.bundle(), format!("is off at {now}")))
+            }
             None => Ok(()),
         }
     }
@@ -127,7 +135,7 @@ impl Network {
             let stretch = self.paths[id].terms.penalty / before.terms.penalty;
             flows
                 .into_iter()
-                .for_each(|(work, token)| self.solver.start(id, work * stretch, token));
+                .for_each(|(way, work, token)| self.solver.start(way, work * stretch, token));
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! Flows between hosts.
 //!
 //! A flow first waits out its latency, and then shares links with the others. All flows from one
-//! host to another follow one *path*, which is planned once and is one bundle to the solver.
+//! host to another follow one *path*, which is planned once and is one bundle to the solver. On most
+//! platforms, those in the opposite direction can follow it too.
 
 mod changes;
 mod plan;
@@ -18,7 +19,7 @@ use self::changes::Weather;
 use self::plan::{Planner, Terms, WEIGHT_UNIT};
 pub use self::usage::Resolution;
 use self::usage::Usage;
-use crate::solver::{BundleId, Pace, ResourceId, Solver};
+use crate::solver::{BundleId, Pace, ResourceId, Solver, Way, Weights};
 use crate::table::{Id, Table};
 use crate::{Config, Token};
 
@@ -34,7 +35,7 @@ pub(crate) struct Flow {
     token: Token,
     /// Bytes, over the bandwidth factor.
     volume: f64,
-    path: BundleId,
+    way: Way,
 }
 
 #[derive(Clone, Copy)]
@@ -45,8 +46,20 @@ struct Path {
     latent: u32,
     /// Whether a profile may affect it. Such a path is never evicted.
     is_exposed: bool,
+    is_two_way: bool,
     /// Whether it has carried a flow since eviction last looked at it.
     is_recent: bool,
+}
+
+impl Path {
+    fn key(&self) -> (HostId, HostId) {
+        if self.is_two_way { in_order(self.ends) } else { self.ends }
+    }
+}
+
+#[inline]
+fn in_order((a, b): (HostId, HostId)) -> (HostId, HostId) {
+    (a.min(b), a.max(b))
 }
 
 pub(crate) struct Network {
@@ -54,8 +67,9 @@ pub(crate) struct Network {
     planner: Planner,
     paths: Table<BundleId, Path>,
     by_ends: FxHashMap<(HostId, HostId), BundleId>,
+    has_one_way_paths: bool,
     next_eviction: usize,
-    links: Vec<(ResourceId, u32)>,
+    links: Vec<(ResourceId, Weights)>,
     /// The last size sent, with its latency factor and its volume. The next is often the same.
     last_size: (Bytes, f64, f64),
     weather: Weather,
@@ -72,6 +86,7 @@ impl Network {
             planner,
             paths: Table::default(),
             by_ends: FxHashMap::default(),
+            has_one_way_paths: false,
             next_eviction: 0,
             links: Vec::new(),
             usage: None,
@@ -86,8 +101,8 @@ impl Network {
         size: Bytes,
         token: Token,
     ) -> Result<(Flow, f64)> {
-        let id = match self.by_ends.get(&ends) {
-            Some(&id) => id,
+        let id = match self.find(ends) {
+            Some(id) => id,
             None => self.add_path(ends)?,
         };
         let path = &mut self.paths[id];
@@ -97,15 +112,16 @@ impl Network {
             self.last_size = self.planner.config.factors(size);
         }
         let (_, latency_factor, volume) = self.last_size;
-        Ok((Flow { token, volume, path: id }, path.terms.latency * latency_factor))
+        let way = Way::of(id, usize::from(ends.0 != path.ends.0));
+        Ok((Flow { token, volume, way }, path.terms.latency * latency_factor))
     }
 
     /// Starts the transfer, which the solver ends.
     #[inline]
     pub fn activate(&mut self, flow: Flow) {
-        let path = &mut self.paths[flow.path];
+        let path = &mut self.paths[flow.way.bundle()];
         path.latent -= 1;
-        self.solver.start(flow.path, flow.volume * path.terms.penalty, flow.token);
+        self.solver.start(flow.way, flow.volume * path.terms.penalty, flow.token);
     }
 
     /// Adds no path, so that asking cannot change the order of later ties.
@@ -114,8 +130,8 @@ impl Network {
         ends: (HostId, HostId),
         size: Bytes,
     ) -> Result<(Seconds, Seconds)> {
-        let terms = match self.by_ends.get(&ends) {
-            Some(&id) => self.paths[id].terms,
+        let terms = match self.find(ends) {
+            Some(id) => self.paths[id].terms,
             None => self.planner.plan(ends.0, ends.1).map(|()| self.planner.plan.terms)?,
         };
         let is_known = self.last_size.0 == size;
@@ -124,17 +140,29 @@ impl Network {
         Ok((Seconds(terms.latency * latency_factor), Seconds(volume / terms.rate_alone)))
     }
 
+    #[inline]
+    fn find(&self, ends: (HostId, HostId)) -> Option<BundleId> {
+        let either_way = self.by_ends.get(&in_order(ends)).copied();
+        let serves = |&id: &BundleId| self.paths[id].is_two_way | (ends.0 <= ends.1);
+        let downward =
+            || (ends.0 > ends.1 && self.has_one_way_paths).then(|| self.by_ends.get(&ends))?;
+        either_way.filter(serves).or_else(|| downward().copied())
+    }
+
+    #[inline(never)]
     fn add_path(&mut self, ends: (HostId, HostId)) -> Result<BundleId> {
         self.planner.plan(ends.0, ends.1)?;
         let terms = Terms::default();
-        let path = Path { ends, terms, latent: 0, is_exposed: false, is_recent: true };
+        let is_two_way = self.planner.plan.is_two_way && self.weather.is_calm();
+        self.has_one_way_paths |= !is_two_way && ends.0 != ends.1;
+        let path = Path { ends, terms, latent: 0, is_exposed: false, is_two_way, is_recent: true };
         let id = self.evict().unwrap_or_else(|| {
             self.paths.push(path);
             self.solver.add_bundle()
         });
         self.paths[id] =
             Path { is_exposed: self.weather.expose(id, ends, &mut self.planner), ..path };
-        self.by_ends.insert(ends, id);
+        self.by_ends.insert(path.key(), id);
         self.apply_plan(id);
         Ok(id)
     }
@@ -149,7 +177,7 @@ impl Network {
             let id = BundleId::new(self.next_eviction);
             let was_recent = std::mem::take(&mut self.paths[id].is_recent);
             if !was_recent && !self.paths[id].is_exposed && !self.is_busy(id) {
-                self.by_ends.remove(&self.paths[id].ends);
+                self.by_ends.remove(&self.paths[id].key());
                 return Some(id);
             }
         }
@@ -171,7 +199,7 @@ impl Network {
                     wire.resource = self.solver.add_resource(wire.bandwidth);
                     self.usage.iter_mut().for_each(|usage| usage.name(wire.resource, wire.link));
                 }
-                self.links.push((wire.resource, crossing.weight));
+                self.links.push((wire.resource, crossing.weights));
             }
         }
         let Terms { penalty, rate_alone, .. } = plan.terms;

@@ -8,14 +8,17 @@ use rustc_hash::FxHashMap;
 
 use crate::Config;
 use crate::heap::lesser;
-use crate::solver::ResourceId;
+use crate::solver::{ResourceId, Weights};
 use crate::table::{Sparse, ids};
 
 /// What a weight of 1 puts on a link, relative to the flow's rate. It is what acknowledgements
 /// put on the route back.
 pub(super) const WEIGHT_UNIT: f64 = 0.05;
-const WEIGHT_THERE: u32 = 20;
-const WEIGHT_BACK: u32 = 1;
+/// What a link of the route there, or of the route back, adds to the weights of a flow and of one
+/// in the opposite direction.
+const WEIGHTS: [Weights; 2] = [[20.0, 1.0], [1.0, 20.0]];
+/// Sums that differ by less are the same but for the order of their terms.
+const ROUNDING: f64 = 1e-14;
 /// The penalty of a route that the model gives none: that of a nanosecond's latency.
 const LEAST_PENALTY: f64 = 1e-9;
 
@@ -38,7 +41,7 @@ pub(super) struct Wire {
 #[derive(Clone, Copy)]
 pub(super) struct Crossing {
     pub wire: WireId,
-    pub weight: u32,
+    pub weights: Weights,
 }
 
 /// What all flows from one host to another have in common. Rates are before the bandwidth factor.
@@ -59,6 +62,8 @@ pub(super) struct Plan {
     /// Whether a window or a fat pipe holds a lone flow below what the shared links allow.
     pub is_capped: bool,
     pub has_profile: bool,
+    /// Whether flows in the opposite direction have the same terms and links, all of them shared.
+    pub is_two_way: bool,
 }
 
 pub(super) struct Planner {
@@ -84,11 +89,11 @@ impl Planner {
     }
 
     /// The links of the last plan, with their weights.
-    pub fn crossings(&self) -> impl Iterator<Item = (&Wire, u32)> {
+    pub fn crossings(&self) -> impl Iterator<Item = (&Wire, Weights)> {
         self.plan
             .crossings
             .iter()
-            .map(|crossing| (&self.wires.rows[crossing.wire], crossing.weight))
+            .map(|crossing| (&self.wires.rows[crossing.wire], crossing.weights))
     }
 
     /// Overwrites `self.plan`.
@@ -99,21 +104,24 @@ impl Planner {
             platform.route(to, from, back)?;
         }
         plan.crossings.clear();
-        let mut slowness = 0.0;
-        for &link in &there.links {
-            let bandwidth = plan.cross(find_wire(wires, platform, link), WEIGHT_THERE, wires);
-            // A link with no bandwidth stops the flow, whatever its penalty.
-            slowness += if bandwidth > 0.0 { config.weight_s / bandwidth } else { 0.0 };
-        }
-        for &link in &back.links {
-            plan.cross(find_wire(wires, platform, link), WEIGHT_BACK, wires);
+        let mut penalties = [0.0; 2];
+        for (side, route) in [&*there, &*back].into_iter().enumerate() {
+            for &link in &route.links {
+                let bandwidth = plan.cross(find_wire(wires, platform, link), WEIGHTS[side], wires);
+                // A link with no bandwidth stops the flow, whatever its penalty.
+                penalties[side] += if bandwidth > 0.0 { config.weight_s / bandwidth } else { 0.0 };
+            }
         }
         let mut latency = there.latency.0;
+        plan.is_two_way = config.crosstraffic
+            && from != to
+            && is_same(latency, back.latency.0)
+            && is_same(penalties[0], penalties[1]);
         if !self.added_latencies.is_empty() {
             let added = there.links.iter().filter_map(|link| self.added_latencies.get(link));
             latency = (latency + added.sum::<f64>()).max(0.0);
         }
-        self.conclude(latency, latency + slowness);
+        self.conclude(latency, latency + penalties[0]);
         Ok(())
     }
 
@@ -139,15 +147,18 @@ impl Planner {
         // As in SimGrid, a route of coordinates and no links costs only its latency.
         let window = if self.plan.crossings.is_empty() { 0.0 } else { self.config.tcp_gamma };
         let mut cap = if window > 0.0 { window / (2.0 * latency) } else { f64::INFINITY };
-        let (mut shared_limit, mut has_profile) = (f64::INFINITY, false);
-        for (wire, weight) in self.crossings() {
-            let limit = wire.bandwidth / (f64::from(weight) * WEIGHT_UNIT);
+        let (mut limits, mut has_profile, mut has_pipe) = ([f64::INFINITY; 2], false, false);
+        for (wire, weights) in self.crossings() {
+            let [there, back] =
+                weights.map(|weight| wire.bandwidth / (f64::from(weight) * WEIGHT_UNIT));
             match wire.sharing {
-                Sharing::Shared => shared_limit = lesser(shared_limit, limit),
-                Sharing::Fatpipe => cap = lesser(cap, limit),
+                Sharing::Shared => limits = [lesser(limits[0], there), lesser(limits[1], back)],
+                Sharing::Fatpipe => (cap, has_pipe) = (lesser(cap, there), true),
             }
             has_profile |= wire.has_profile;
         }
+        let shared_limit = limits[0];
+        self.plan.is_two_way &= !has_pipe && limits[0] == limits[1];
         let penalty = if penalty > 0.0 { penalty } else { LEAST_PENALTY };
         self.plan.terms = Terms { latency, penalty, rate_alone: lesser(cap, shared_limit) };
         (self.plan.is_capped, self.plan.has_profile) = (cap < shared_limit, has_profile);
@@ -157,18 +168,25 @@ impl Planner {
 impl Plan {
     /// Adds a link, and gives its bandwidth.
     #[inline(always)]
-    fn cross(&mut self, id: WireId, weight: u32, wires: &mut Sparse<WireId, Wire>) -> f64 {
+    fn cross(&mut self, id: WireId, weights: Weights, wires: &mut Sparse<WireId, Wire>) -> f64 {
         let wire = &mut wires.rows[id];
         match self.crossings.get_mut(wire.place as usize).filter(|seen| seen.wire == id) {
-            Some(seen) if wire.sharing == Sharing::Shared => seen.weight += weight,
-            Some(seen) => seen.weight = seen.weight.max(weight),
+            Some(seen) if wire.sharing == Sharing::Shared => {
+                seen.weights = [0, 1].map(|side| seen.weights[side] + weights[side]);
+            }
+            Some(seen) => seen.weights[0] = seen.weights[0].max(weights[0]),
             None => {
                 wire.place = self.crossings.len() as u32;
-                self.crossings.push(Crossing { wire: id, weight });
+                self.crossings.push(Crossing { wire: id, weights });
             }
         }
         wire.bandwidth
     }
+}
+
+#[inline]
+fn is_same(a: f64, b: f64) -> bool {
+    (a - b).abs() <= ROUNDING * a
 }
 
 #[inline(always)]

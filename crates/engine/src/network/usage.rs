@@ -83,7 +83,7 @@ impl Usage {
         self.set_rate(path, 0.0);
         let pipes = planner.crossings().filter(|(wire, _)| wire.sharing == Sharing::Fatpipe);
         let pipes: SmallVec<_> =
-            pipes.map(|(wire, weight)| (wire.link, f64::from(weight) * WEIGHT_UNIT)).collect();
+            pipes.map(|(wire, weights)| (wire.link, f64::from(weights[0]) * WEIGHT_UNIT)).collect();
         if pipes.is_empty() {
             self.traffic.remove(&path.index());
             return false;

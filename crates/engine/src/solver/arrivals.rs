@@ -1,45 +1,40 @@
 //! Flows that start, and the first place of their bundles.
 
 use super::lone::{CROWDED, is_lone};
-use super::{BundleId, NO_GROUP, Place, Solver, TOLERANCE, User};
+use super::{BundleId, NO_GROUP, Place, Solver, TOLERANCE, User, Way};
 use crate::Token;
 
 impl Solver {
     /// The flow ends when its level, summed over time, reaches `work`.
     #[inline]
-    pub fn start(&mut self, id: BundleId, work: f64, token: Token) {
+    pub fn start(&mut self, way: Way, work: f64, token: Token) {
         if let Some(meter) = &mut self.meter {
-            meter.owe(id, work);
+            meter.owe(way, work);
         }
-        let bundle = &mut self.bundles[id];
+        let bundle = &mut self.bundles[way.bundle()];
         if bundle.place == Place::Idle && !bundle.terms().is_empty() {
             (bundle.place, bundle.lead) = (Place::Waiting, 0.0);
-            bundle.flows.push(work, token);
-            self.arrivals.push(id);
+            bundle.push(work, way.side(), token);
+            self.arrivals.push(way.bundle());
         } else {
-            self.start_another(id, work, token);
+            self.start_another(way, work, token);
         }
     }
 
-    fn start_another(&mut self, id: BundleId, work: f64, token: Token) {
-        let bundle = &mut self.bundles[id];
-        match bundle.place {
-            Place::Idle | Place::Unhindered(_) => {
-                let flows = if let Place::Unhindered(flows) = bundle.place { flows } else { 0 };
-                bundle.place = Place::Unhindered(flows + 1);
-                self.start_timer(id, work, token);
-            }
-            Place::Waiting => bundle.flows.push(bundle.lead + work, token),
+    fn start_another(&mut self, way: Way, work: f64, token: Token) {
+        let id = way.bundle();
+        match self.bundles[id].place {
+            Place::Idle | Place::Unhindered => return self.start_unhindered(way, work, token),
             Place::Lone(_) => {
                 self.vacate_links(id);
                 self.stop_lone(id);
-                self.start_another(id, work, token);
             }
-            Place::Grouped => {
-                let goal = self.work_done(id) + work;
-                self.bundles[id].flows.push(goal, token);
-                self.reweigh(id, 1.0);
-            }
+            Place::Waiting | Place::Grouped => {}
+        }
+        let (goal, before) = (self.work_done(id) + work, self.bundles[id].counts);
+        self.bundles[id].push(goal, way.side(), token);
+        if self.bundles[id].place == Place::Grouped {
+            self.reweigh(id, before);
         }
     }
 
@@ -48,7 +43,7 @@ impl Solver {
         for index in 0..self.arrivals.len() {
             let id = self.arrivals[index];
             if !self.claim_links(id) {
-                self.disturb_lone_flows(id);
+                self.disturb_lone_bundles(id);
                 self.announce(id);
             }
         }
@@ -64,7 +59,7 @@ impl Solver {
     }
 
     #[inline(never)]
-    fn disturb_lone_flows(&mut self, id: BundleId) {
+    fn disturb_lone_bundles(&mut self, id: BundleId) {
         for term in self.bundles[id].terms() {
             let occupant = self.occupants[self.terms.rows[term].resource];
             if is_lone(occupant) {
@@ -82,8 +77,8 @@ impl Solver {
         for (term, index) in self.terms.rows[range.clone()].iter_mut().zip(range.start as u32..) {
             occupants[term.resource] = CROWDED;
             let resource = &mut resources[term.resource];
-            resource.total += term.weight() * scale;
-            resource.own += term.weight() * scale;
+            resource.total += term.coefficient(scale);
+            resource.own += term.coefficient(scale);
             term.position = resource.add_user(User { bundle: id, term: index }, &mut self.users);
         }
     }

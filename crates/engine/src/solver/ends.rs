@@ -1,7 +1,8 @@
 //! The dates at which flows end, and their ends.
 
-use super::{BundleId, GroupId, Place, Solver};
+use super::{BundleId, GroupId, Place, Solver, Way};
 use crate::Token;
+use crate::backlog::Activity;
 use crate::calendar::Instant;
 use crate::heap::lesser;
 
@@ -30,40 +31,39 @@ impl Solver {
                 return self.group_ends.set(id, progress.date_of(goal), &mut self.group_positions);
             }
             let bundle = &mut self.bundles[first];
-            ended.push(bundle.flows.pop().1);
-            let mut lost = 1.0;
-            while let Some((_, token)) = bundle.flows.pop_if(|goal| is_due(goal - bundle.lead)) {
-                ended.push(token);
-                lost += 1.0;
-            }
+            let (lead, counted) = (bundle.lead, bundle.counts);
+            bundle.end_flows(|goal| is_due(goal - lead), ended);
             if bundle.flows.is_empty() {
-                self.retire(first, lost)
+                self.retire(first, counted)
             } else {
-                self.reweigh(first, -lost)
+                self.reweigh(first, counted)
             }
         }
     }
 
     /// Takes all flows out of a bundle, each with the work that it has left. Valid after a solve.
-    pub fn withdraw(&mut self, id: BundleId) -> Vec<(f64, Token)> {
+    pub fn withdraw(&mut self, id: BundleId) -> Vec<(Way, f64, Token)> {
         let done = self.work_done(id);
         let bundle = &mut self.bundles[id];
-        let flows = std::iter::from_fn(|| bundle.flows.pop_if(|_| true));
-        let flows: Vec<_> = flows.map(|(goal, token)| ((goal - done).max(0.0), token)).collect();
+        let counted = bundle.counts;
+        let flows = (0..bundle.flow_count()).map(|_| bundle.pop());
+        let remains =
+            |flow: Activity| (Way::of(id, flow.side()), (flow.goal() - done).max(0.0), flow.token);
+        let flows: Vec<_> = flows.map(remains).collect();
         match bundle.place {
             Place::Idle => {}
             Place::Waiting => unreachable!("a solve places every bundle"),
-            Place::Unhindered(_) => unreachable!("a bundle that may change has a cap"),
+            Place::Unhindered => unreachable!("a bundle that may change has a cap"),
             Place::Lone(ticket) => {
                 bundle.place = Place::Idle;
                 self.lone_ends.cancel(ticket);
                 self.vacate_links(id);
                 self.report_bundle(id);
             }
-            Place::Grouped => self.retire(id, flows.len() as f64),
+            Place::Grouped => self.retire(id, counted),
         }
         if let Some(meter) = &mut self.meter {
-            flows.iter().for_each(|&(left, _)| meter.owe(id, -left));
+            flows.iter().for_each(|&(way, left, _)| meter.owe(way, -left));
         }
         flows
     }

@@ -44,6 +44,6 @@ impl Solver {
     fn demand(&self, id: BundleId) -> Demand {
         let bundle = &self.bundles[id];
         let terms = self.terms.rows[bundle.terms()].iter();
-        terms.map(|term| (term.resource.index(), term.weight() * bundle.scale())).collect()
+        terms.map(|term| (term.resource.index(), term.coefficient(bundle.scale()))).collect()
     }
 }

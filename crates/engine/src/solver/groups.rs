@@ -161,37 +161,37 @@ impl Solver {
     }
 
     /// Brings the sums up to date after a grouped bundle has gained or lost some of its flows.
-    pub(super) fn reweigh(&mut self, id: BundleId, gained: f64) {
+    pub(super) fn reweigh(&mut self, id: BundleId, counted: [u32; 2]) {
         self.fit_cap(id);
         let (bundle, group) = (&self.bundles[id], self.group_of[id]);
-        let (level, scale) = (self.levels[group], bundle.pace.unit * gained);
-        let goal = bundle.flows.next().0 - bundle.lead;
+        let (level, scale) = (self.levels[group], bundle.scale_since(counted));
+        let goal = bundle.flows.next_goal() - bundle.lead;
         self.groups[group].bundles.set(id, goal, &mut self.bundle_positions);
         let effects = [Effect::new(0.0, level, 0.0), Effect::new(1.0, 0.0, 0.0)];
         for term in &self.terms.rows[bundle.terms()] {
-            let (resource, change) = (&mut self.resources[term.resource], term.weight() * scale);
+            let (resource, change) = (&mut self.resources[term.resource], term.coefficient(scale));
             let effect = &effects[usize::from(resource.group == group)];
             resource.total += change;
             resource.own += change * effect.own;
-            resource.trust = resource.trust.saturating_sub(gained.abs() as u16);
+            resource.trust = resource.trust.saturating_sub(1);
             resource.burden(term.resource, change * effect.load, 0.0, &mut self.suspects);
         }
         self.file(id, group, scale, 0);
         self.mark_changed(group);
     }
 
-    /// Takes a bundle that has lost its last flows, this many, off its links.
+    /// Takes a bundle that has lost its last flows off its links.
     #[inline]
-    pub(super) fn retire(&mut self, id: BundleId, lost: f64) {
+    pub(super) fn retire(&mut self, id: BundleId, counted: [u32; 2]) {
         let (bundle, group) = (&mut self.bundles[id], self.group_of[id]);
         bundle.place = Place::Idle;
-        let (range, scale) = (bundle.terms(), -bundle.pace.unit * lost);
+        let (range, scale) = (bundle.terms(), bundle.scale_since(counted));
         self.file(id, group, scale, -1);
         let effects = [Effect::new(0.0, self.levels[group], 0.0), Effect::new(1.0, 0.0, 0.0)];
         let (resources, terms) = (&mut *self.resources, &mut *self.terms.rows);
         for index in range {
             let term = terms[index];
-            let (resource, change) = (&mut resources[term.resource], term.weight() * scale);
+            let (resource, change) = (&mut resources[term.resource], term.coefficient(scale));
             if resource.remove_user(term.position, &mut self.users, terms) {
                 self.occupants[term.resource] = VACANT;
             } else {
@@ -211,7 +211,11 @@ impl Solver {
     fn enter(&mut self, id: BundleId, to: GroupId) {
         let (bundle, group) = (&mut self.bundles[id], &mut self.groups[to]);
         bundle.lead -= group.progress.at(self.now);
-        group.bundles.insert(id, bundle.flows.next().0 - bundle.lead, &mut self.bundle_positions);
+        group.bundles.insert(
+            id,
+            bundle.flows.next_goal() - bundle.lead,
+            &mut self.bundle_positions,
+        );
         self.group_of[id] = to;
     }
 
@@ -235,9 +239,9 @@ impl Solver {
             let (resources, terms) = (&mut *self.resources, &*self.terms.rows);
             for bundle in group.bundles.items() {
                 let bundle = &self.bundles[bundle];
-                let change = change * bundle.scale();
+                let change = bundle.scale().map(|scale| scale * change);
                 for term in &terms[bundle.terms()] {
-                    let load = term.weight() * change;
+                    let load = term.coefficient(change);
                     resources[term.resource].burden(term.resource, load, level, &mut self.suspects);
                 }
             }

@@ -7,7 +7,7 @@
 
 use super::bundle::Term;
 use super::resource::Resource;
-use super::{BundleId, GroupId, NO_GROUP, ResourceId, Solver};
+use super::{BundleId, GroupId, NO_GROUP, ResourceId, Scale, Solver};
 
 /// A group gets a ledger when its level changes and it has more bundles than this.
 const LARGE_GROUP: usize = 12;
@@ -49,9 +49,9 @@ pub(super) struct Entry {
 
 /// `bundles` is 1 for a bundle that comes, -1 for one that leaves, and 0 for one that stays.
 #[inline]
-pub(super) fn entries(terms: &[Term], scale: f64, bundles: i32) -> impl Iterator<Item = Entry> {
+pub(super) fn entries(terms: &[Term], scale: Scale, bundles: i32) -> impl Iterator<Item = Entry> {
     let entry = move |term: &Term| Entry {
-        coefficient: term.weight() * scale,
+        coefficient: term.coefficient(scale),
         resource: term.resource,
         bundles,
     };
@@ -174,13 +174,13 @@ impl Solver {
 
     /// Records a change of a bundle in its group's ledger, if there is one. See [`entries`].
     #[inline]
-    pub(super) fn file(&mut self, id: BundleId, group: GroupId, scale: f64, bundles: i32) {
+    pub(super) fn file(&mut self, id: BundleId, group: GroupId, scale: Scale, bundles: i32) {
         if self.groups[group].has_ledger {
             self.file_in_ledger(id, group, scale, bundles);
         }
     }
 
-    fn file_in_ledger(&mut self, id: BundleId, group: GroupId, scale: f64, bundles: i32) {
+    fn file_in_ledger(&mut self, id: BundleId, group: GroupId, scale: Scale, bundles: i32) {
         let entries = entries(&self.terms.rows[self.bundles[id].terms()], scale, bundles);
         let ledger = &mut self.ledgers[group];
         ledger.file(entries, self.levels[group], &mut self.resources, &mut self.suspects);

@@ -51,17 +51,14 @@ impl Solver {
     /// Reports the sum of the levels of each bundle's flows. Valid after a solve.
     pub fn drain_rates(&mut self, mut report: impl FnMut(BundleId, f64)) {
         while let Some(id) = self.watch.as_mut().and_then(|watch| watch.bundles.pop()) {
-            let flows = match self.bundles[id].place {
-                Place::Unhindered(flows) => f64::from(flows),
-                _ => self.bundles[id].flows.len() as f64,
-            };
-            report(id, self.level(id) * flows);
+            report(id, self.level(id) * f64::from(self.bundles[id].flow_count()));
         }
     }
 
     pub(super) fn level(&self, id: BundleId) -> f64 {
         match self.bundles[id].place {
-            Place::Lone(_) | Place::Unhindered(_) => self.bundles[id].pace.alone,
+            Place::Lone(_) => self.bundles[id].lone_level,
+            Place::Unhindered => self.bundles[id].pace.alone,
             _ => self.levels[self.group_of[id]],
         }
     }
@@ -71,7 +68,7 @@ impl Solver {
         if is_lone(occupant) {
             let bundle = &self.bundles[occupant];
             let term = self.terms.rows[bundle.terms()].iter().find(|term| term.resource == id);
-            term.map_or(0.0, |term| term.weight() * bundle.pace.unit * bundle.pace.alone)
+            term.map_or(0.0, |term| term.coefficient(bundle.scale()) * bundle.lone_level)
         } else if resource.is_cold {
             let load = |&user: &User| self.coefficient(user) * self.level(user.bundle);
             self.users.rows[resource.users()].iter().map(load).sum()

@@ -3,7 +3,7 @@
 //! One change of a large group's level changes the loads of all its links, so following every load
 //! can cost far more than the simulation. Means cost one pass over the flows of each period.
 
-use super::{BundleId, ResourceId, Solver};
+use super::{BundleId, ResourceId, Solver, Way};
 use crate::table::Id;
 
 /// Amounts by id, with a list of the ids that need a visit.
@@ -42,15 +42,15 @@ impl<I: Id> Tally<I> {
 
 #[derive(Default)]
 pub(super) struct Meter {
-    /// The work of each bundle that has started and is not yet credited to its links.
-    owed: Tally<BundleId>,
+    /// The work of each way that has started and is not yet credited to its links.
+    owed: Tally<Way>,
     /// The integral of each link's load over this period.
     carried: Tally<ResourceId>,
 }
 
 impl Meter {
-    pub fn owe(&mut self, id: BundleId, work: f64) {
-        self.owed.add(id, work);
+    pub fn owe(&mut self, way: Way, work: f64) {
+        self.owed.add(way, work);
     }
 }
 
@@ -62,10 +62,10 @@ impl Solver {
     /// Ends a period. A link is also reported in its first idle one. Valid after a solve.
     pub fn drain_means(&mut self, duration: f64, mut report: impl FnMut(ResourceId, f64)) {
         let Some(mut meter) = self.meter.take() else { return };
-        meter.owed.update(|id, owed| {
-            let left = self.work_left(id);
-            self.credit(id, owed - left, &mut meter.carried);
-            (!self.is_idle(id)).then_some(left)
+        meter.owed.update(|way, owed| {
+            let left = self.work_left(way);
+            self.credit(way, owed - left, &mut meter.carried);
+            (left > 0.0).then_some(left)
         });
         meter.carried.update(|id, carried| {
             report(id, carried / duration);
@@ -78,21 +78,27 @@ impl Solver {
     #[inline]
     pub(super) fn settle_account(&mut self, id: BundleId) {
         let Some(mut meter) = self.meter.take() else { return };
-        if let Some(Some(owed)) = meter.owed.amounts.get_mut(id.index()) {
-            self.credit(id, std::mem::take(owed), &mut meter.carried);
+        for way in [0, 1].map(|side| Way::of(id, side)) {
+            if let Some(Some(owed)) = meter.owed.amounts.get_mut(way.index()) {
+                self.credit(way, std::mem::take(owed), &mut meter.carried);
+            }
         }
         self.meter = Some(meter);
     }
 
-    fn credit(&self, id: BundleId, work: f64, carried: &mut Tally<ResourceId>) {
-        let bundle = &self.bundles[id];
+    fn credit(&self, way: Way, work: f64, carried: &mut Tally<ResourceId>) {
+        let (bundle, mut scale) = (&self.bundles[way.bundle()], [0.0; 2]);
+        scale[way.side()] = bundle.pace.unit * work;
         for term in self.terms.rows[bundle.terms()].iter().filter(|_| work > 0.0) {
-            carried.add(term.resource, term.weight() * bundle.pace.unit * work);
+            carried.add(term.resource, term.coefficient(scale));
         }
     }
 
-    fn work_left(&self, id: BundleId) -> f64 {
-        let done = self.work_done(id);
-        self.bundles[id].flows.goals().map(|goal| (goal - done).max(0.0)).sum()
+    fn work_left(&self, way: Way) -> f64 {
+        let (flows, done) = (self.bundles[way.bundle()].flows.iter(), self.work_done(way.bundle()));
+        flows
+            .filter(|flow| flow.side() == way.side())
+            .map(|flow| (flow.goal() - done).max(0.0))
+            .sum()
     }
 }

@@ -1,10 +1,10 @@
 //! Weighted max-min sharing, kept up to date as flows start and end.
 //!
 //! A flow has a *level*, does its work at that rate, and loads each of its links with
-//! `coefficient × level`. Flows that have the same links and coefficients form a *bundle*, and are
+//! `coefficient × level`. Flows that have the same links form a *bundle*, and are
 //! handled as one. Each bundle is in the *group* of its bottleneck link and has that group's level,
 //! so the cost of a change follows the number of bottlenecks that it moves, not the number of
-//! flows. A flow that shares no link is *lone*, and is little more than a timer.
+//! flows. A bundle that shares no link is *lone*, and is little more than a timer.
 //!
 //! Invariants after [`Solver::solve`], each within [`TOLERANCE`]:
 //! 1. no link carries more than its capacity;
@@ -32,8 +32,8 @@ mod tests;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-pub(crate) use self::bundle::Pace;
-use self::bundle::{Bundle, Place, Term};
+use self::bundle::{Bundle, Place, Scale, Term};
+pub(crate) use self::bundle::{Pace, Weights};
 use self::groups::Group;
 use self::ledger::{Column, Ledger};
 use self::repair::Rival;
@@ -52,6 +52,8 @@ ids! {
     /// A link of the solver: one of the platform's, or the cap of a bundle.
     ResourceId;
     BundleId;
+    /// One side of a bundle.
+    Way;
     GroupId;
 }
 
@@ -83,7 +85,7 @@ pub(crate) struct Solver {
     spare_groups: Vec<GroupId>,
 
     group_ends: Heap<GroupId>,
-    lone_ends: Calendar<(BundleId, Token)>,
+    lone_ends: Calendar<(Way, Token)>,
 
     arrivals: Vec<BundleId>,
     /// Links whose invariants are yet to be checked.

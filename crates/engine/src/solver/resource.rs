@@ -177,7 +177,7 @@ impl Solver {
     /// The coefficient of all the flows of a user.
     #[inline]
     pub(super) fn coefficient(&self, user: User) -> f64 {
-        self.terms.rows[user.term as usize].weight() * self.bundles[user.bundle].scale()
+        self.terms.rows[user.term as usize].coefficient(self.bundles[user.bundle].scale())
     }
 
     /// Replaces the running sums.

@@ -11,14 +11,21 @@ use crate::table::Id;
 
 #[derive(Clone, Debug)]
 struct Shape {
-    weights: Vec<(usize, u32)>,
+    weights: Vec<(usize, Weights)>,
     unit: f64,
     cap: Option<f64>,
 }
 
 impl Shape {
-    fn demand(&self) -> plain::Demand {
-        self.weights.iter().map(|&(link, weight)| (link, f64::from(weight) * self.unit)).collect()
+    fn demand(&self, side: usize) -> plain::Demand {
+        let coefficient = |weights: Weights| f64::from(weights[side]) * self.unit;
+        self.weights.iter().map(|&(link, weights)| (link, coefficient(weights))).collect()
+    }
+
+    /// Without the cap.
+    fn level_alone(&self, side: usize, capacities: &[f64]) -> f64 {
+        let limits = self.demand(side).into_iter().map(|(link, load)| capacities[link] / load);
+        limits.fold(f64::INFINITY, f64::min)
     }
 }
 
@@ -26,8 +33,8 @@ impl Shape {
 struct Scenario {
     capacities: Vec<f64>,
     shapes: Vec<Shape>,
-    /// The shape and the work of the flows that start before each end.
-    rounds: Vec<Vec<(usize, f64)>>,
+    /// The shape, side and work of the flows that start before each end.
+    rounds: Vec<Vec<(usize, usize, f64)>>,
 }
 
 /// Few distinct values, so that ties abound, or values that span three decades.
@@ -41,13 +48,13 @@ fn amount(tied: bool) -> BoxedStrategy<f64> {
 /// With a backbone, one large group crosses many links that are far from full, and cools them.
 fn scenario(links: usize, shapes: usize, backbone: bool) -> impl Strategy<Value = Scenario> {
     any::<bool>().prop_flat_map(move |tied| {
-        let weights = btree_map(1..links, select(vec![20, 20, 1, 21]), 1..6);
+        let weights = btree_map(1..links, select(vec![[20.0, 1.0], [1.0, 20.0], [21.0; 2]]), 1..6);
         let cap = prop::option::weighted(0.2, amount(tied));
         let shape = (weights, amount(tied), cap).prop_map(move |(weights, penalty, cap)| {
-            let weights = weights.into_iter().chain(backbone.then_some((0, 3)));
+            let weights = weights.into_iter().chain(backbone.then_some((0, [3.0; 2])));
             Shape { weights: weights.collect(), unit: 0.05 / penalty, cap }
         });
-        let rounds = vec(vec((0..shapes, amount(tied)), 0..5), 1..shapes * 2);
+        let rounds = vec(vec((0..shapes, 0..2_usize, amount(tied)), 0..5), 1..shapes * 2);
         (vec(amount(tied), links), vec(shape, shapes), rounds)
             .prop_map(|(capacities, shapes, rounds)| Scenario { capacities, shapes, rounds })
     })
@@ -55,6 +62,7 @@ fn scenario(links: usize, shapes: usize, backbone: bool) -> impl Strategy<Value 
 
 struct Flow {
     shape: usize,
+    side: usize,
     token: Token,
     left: f64,
 }
@@ -75,9 +83,8 @@ impl<'a> Trial<'a> {
         for shape in &scenario.shapes {
             let links = shape.weights.iter().map(|&(link, weight)| (ResourceId::new(link), weight));
             let bundle = solver.add_bundle();
-            let limits =
-                shape.demand().into_iter().map(|(link, load)| scenario.capacities[link] / load);
-            let alone = limits.chain(shape.cap).fold(f64::INFINITY, f64::min);
+            let alone =
+                shape.level_alone(0, &scenario.capacities).min(shape.cap.unwrap_or(f64::MAX));
             let pace = Pace { unit: shape.unit, alone };
             solver.define(bundle, &links.collect::<Vec<_>>(), pace, shape.cap == Some(alone));
         }
@@ -90,7 +97,7 @@ impl<'a> Trial<'a> {
         let mut demands = Vec::new();
         for flow in &self.flows {
             let shape = &self.scenario.shapes[flow.shape];
-            let (mut demand, cap) = (shape.demand(), shape.cap);
+            let (mut demand, cap) = (shape.demand(flow.side), shape.cap);
             demand.extend(cap.map(|_| (capacities.len(), 1.0)));
             capacities.extend(cap);
             demands.push(demand);
@@ -103,7 +110,7 @@ impl<'a> Trial<'a> {
         for (flow, &expected) in self.flows.iter().zip(levels) {
             let level = self.solver.level(BundleId::new(flow.shape));
             assert!((level - expected).abs() <= 1e-7 * expected, "{level} is not {expected}");
-            let demand = self.scenario.shapes[flow.shape].demand();
+            let demand = self.scenario.shapes[flow.shape].demand(flow.side);
             demand.iter().for_each(|&(link, coefficient)| loads[link] += coefficient * level);
         }
         self.solver.drain_loads(|link, load| self.watched_loads[link.index()] = load);
@@ -138,9 +145,15 @@ impl<'a> Trial<'a> {
         let mut tokens = (0..).map(Token);
         let mut rounds = self.scenario.rounds.iter();
         while rounds.len() > 0 || !self.flows.is_empty() {
-            for (&(shape, work), token) in rounds.next().into_iter().flatten().zip(&mut tokens) {
-                self.solver.start(BundleId::new(shape), work, token);
-                self.flows.push(Flow { shape, token, left: work });
+            for (&(shape, side, work), token) in
+                rounds.next().into_iter().flatten().zip(&mut tokens)
+            {
+                let alone =
+                    |side| self.scenario.shapes[shape].level_alone(side, &self.scenario.capacities);
+                // The sides of a bundle must have one pace.
+                let side = if alone(0) == alone(1) { side } else { 0 };
+                self.solver.start(Way::of(BundleId::new(shape), side), work, token);
+                self.flows.push(Flow { shape, side, token, left: work });
             }
             solve(&mut self.solver);
             self.step();
