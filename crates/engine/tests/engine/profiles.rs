@@ -38,8 +38,8 @@ fn an_endless_profile_does_not_keep_a_run_going() {
 fn flows_follow_the_bandwidth_of_their_link_through_a_pause() {
     let mut engine = once("BANDWIDTH", "main", "2 0\n4 200");
     send(&mut engine, &[(A, C, 150), (B, C, 350)]);
-    // Each moves 50 bytes before the pause.
-    assert_ends(&mut engine, &[4.0 + 200.0 / 200.0, 4.0 + 400.0 / 200.0]);
+    // Each moves 50 bytes before the pause, and never exceeds the 100 B/s that it started with.
+    assert_ends(&mut engine, &[4.0 + 100.0 / 100.0, 4.0 + 300.0 / 100.0]);
 }
 
 #[test]
