@@ -27,6 +27,7 @@ pub(super) fn make_first(
     topology: Topology,
     new: Out<CommHandle>,
 ) -> Result {
+    new.set(MPI_COMM_NULL);
     map_first(comm, size)?;
     let members = if size == comm.size() {
         Members::Same

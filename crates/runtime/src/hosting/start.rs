@@ -144,7 +144,7 @@ pub fn finish(context: &'static Context, status: c_int) {
         if status != 0 && context.last_call.get().0 != "MPI_Finalize" {
             crate::rank::sleep(&inside, GRACE);
         }
-        crate::rank::end(&inside, status);
+        crate::rank::end(&inside);
         context.ended.store(true, Relaxed);
         output::flush(context);
         if Mode::get() == Mode::Solo {

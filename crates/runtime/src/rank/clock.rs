@@ -130,7 +130,7 @@ impl Clock {
     #[inline]
     fn read(&self) -> Seconds {
         let mut now = self.now.get() + self.rules().clock_cost * f64::from(self.readings.get());
-        if self.serial.get() > Seconds::ZERO {
+        if self.counts(self.serial.get()) {
             now += Seconds(self.flops(self.serial.get()).0 / self.speed.get().0);
         }
         now = self.last_reading.get().map_or(now, |last| last.max(now));

@@ -39,7 +39,7 @@ pub fn catch_up(inside: &Inside) {
 }
 
 /// The rank's last hand-over.
-pub fn end(inside: &Inside, _status: i32) {
+pub fn end(inside: &Inside) {
     let rank = Rank::arrive_aside(inside);
     rank.queue(Command::End);
     rank.hand_over();

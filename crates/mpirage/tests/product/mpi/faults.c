@@ -1,4 +1,5 @@
 /* Faulty and odd programs on two ranks. The argument picks one; a comment marks the line to blame. */
+#include <time.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -60,6 +61,11 @@ int main(int argc, char **argv) {
     while (MPI_Wtime() - start < 0.1)
       turns++;
     printf("%ld thousand\n", (turns + 500) / 1000);
+  }
+  CASE("naps") for (int i = 0; i < 1000; i++) {
+    double start = MPI_Wtime();
+    nanosleep(&(struct timespec){.tv_nsec = 100}, NULL);
+    CHECK(MPI_Wtime() - start >= 100e-9);
   }
   CASE("forgets") return 0;
   CASE("fails-late") {

@@ -65,6 +65,13 @@ fn a_loop_on_the_clock_takes_as_many_turns_as_readings_fit() {
 }
 
 #[test]
+fn a_sleep_never_reads_shorter_than_it_is() {
+    for finished in run(&compiled(), "--compute measured", "naps") {
+        assert_eq!(finished.success().stdout, "ok\n");
+    }
+}
+
+#[test]
 fn a_missing_finalize_gets_one_line() {
     for finished in run(&compiled(), "", "forgets") {
         assert_eq!(finished.success().stderr.matches("MPI_Finalize").count(), 1);
