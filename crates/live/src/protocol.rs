@@ -111,4 +111,6 @@ pub struct Welcome {
     pub machine_speed: Option<Speed>,
     /// A shorter burst of computation does not count.
     pub least_burst: Seconds,
+    /// If not, the predefined communicators start with `MPI_ERRORS_RETURN`.
+    pub errors_are_fatal: bool,
 }

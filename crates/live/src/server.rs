@@ -19,10 +19,11 @@ use crate::{Answer, Command, Exchange, Host, Reply, Resumed, Welcome, remote};
 pub struct Settings {
     /// How long, in real time, ranks may poll while nothing else goes on. Zero is for ever.
     pub poll_limit: Duration,
-    /// See [`Welcome`] for these three.
+    /// See [`Welcome`] for these four.
     pub machine_speed: Option<Speed>,
     pub least_burst: Seconds,
     pub clock_cost: Seconds,
+    pub errors_are_fatal: bool,
 }
 
 /// What the ranks of a run share on the engine's side.
@@ -159,8 +160,8 @@ impl Live {
     }
 
     fn welcome(&self, rank: &Rank) -> Welcome {
-        let Settings { machine_speed, least_burst, clock_cost, .. } = self.settings;
-        Welcome { host: rank.host().0, clock_cost, machine_speed, least_burst }
+        let Settings { machine_speed, least_burst, clock_cost, errors_are_fatal, .. } = self.settings;
+        Welcome { host: rank.host().0, clock_cost, machine_speed, least_burst, errors_are_fatal }
     }
 
     #[inline]

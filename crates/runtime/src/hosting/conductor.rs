@@ -68,6 +68,7 @@ pub fn simulate(
         machine_speed: job.live.host_speed,
         least_burst: job.live.least_burst,
         clock_cost: simulation.settings().model.clock_cost,
+        errors_are_fatal: job.live.errors_are_fatal,
     };
     let live = mpirage_live::spawn(simulation.world(), host, sites, settings);
     let adjusted = job.live.adjustment_file.iter().try_for_each(|file| live.adjust(file));

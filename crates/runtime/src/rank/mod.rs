@@ -95,6 +95,11 @@ impl Rank {
             unreachable!("a greeting gives a welcome");
         };
         rank.clock.follow(welcome);
+        if !welcome.errors_are_fatal {
+            for comm in [&rank.world, &rank.alone] {
+                comm.header.errhandler.replace(Errhandler::Return);
+            }
+        }
         rank
     }
 

@@ -38,6 +38,13 @@ fn a_fault_names_its_rank_its_call_and_its_line() {
 }
 
 #[test]
+fn a_setting_makes_errors_return() {
+    for finished in run(&compiled(), "--cfg smpi/errors-are-fatal:no", "truncates") {
+        assert_eq!(finished.success().stdout, "ok\n");
+    }
+}
+
+#[test]
 fn an_abort_gives_its_code_and_keeps_the_last_output() {
     for finished in run(&compiled(), "", "aborts") {
         let finished = finished
