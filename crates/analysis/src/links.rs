@@ -3,10 +3,12 @@
 //! A link's history is a fixed number of bins. When the run outgrows them, they are merged in
 //! place, each link on its own, so an idle link costs nothing.
 
+use std::iter::Peekable;
 use std::rc::Rc;
 
 use mpirage_base::{Bandwidth, Seconds};
-use mpirage_platform::{HostId, LinkId, Platform, Route};
+use mpirage_platform::{Events, HostId, LinkId, Platform, ProfileTarget, Route};
+use rustc_hash::FxHashMap;
 
 use crate::path::{Leg, Part};
 use crate::split::{largest, share};
@@ -19,6 +21,11 @@ const BINS_IN_ALL: usize = 1 << 25;
 struct Gauge {
     link: LinkId,
     bandwidth: Bandwidth,
+    /// What a profile has yet to make of the bandwidth.
+    changes: Option<Box<Peekable<Events>>>,
+    /// The least bandwidth that it has had under a load.
+    narrowest: Bandwidth,
+    load: Bandwidth,
     usage: f64,
     since: Seconds,
     /// The bin that `since` is in, its end, and what it has yet to be given.
@@ -32,7 +39,29 @@ struct Gauge {
 
 impl Gauge {
     #[inline]
+    fn set_load(&mut self, load: Bandwidth) {
+        self.load = load;
+        // A fat pipe gives its bandwidth to each of its flows.
+        self.usage =
+            if load > Bandwidth::ZERO { (load.0 / self.bandwidth.0).min(1.0) } else { 0.0 };
+    }
+
+    #[inline]
     fn advance(&mut self, now: Seconds, bins: &mut [f32]) {
+        let is_due = |&(date, _): &(Seconds, f64)| date <= now;
+        while let Some((date, value)) = self.changes.as_mut().and_then(|all| all.next_if(is_due)) {
+            self.hold_until(date.max(self.since), bins);
+            self.bandwidth = Bandwidth(value);
+            self.set_load(self.load);
+        }
+        self.hold_until(now, bins);
+    }
+
+    #[inline]
+    fn hold_until(&mut self, now: Seconds, bins: &mut [f32]) {
+        if self.usage > 0.0 && now > self.since {
+            self.narrowest = self.narrowest.min(self.bandwidth);
+        }
         if now > self.bin_end {
             self.leave_bin(now, bins);
         }
@@ -88,6 +117,8 @@ pub struct Links {
     /// By link: its place among the gauges plus one, or 0 if it has carried nothing.
     places: Vec<u32>,
     gauges: Vec<Gauge>,
+    /// Those of bandwidth, for the links that have no gauge yet.
+    profiles: FxHashMap<LinkId, Events>,
     bins: Vec<f32>,
     bins_each: usize,
 }
@@ -96,7 +127,18 @@ impl Links {
     pub fn new(platform: Rc<Platform>) -> Self {
         let links = platform.link_count();
         let bins_each = (BINS_IN_ALL / links.max(1)).clamp(16, MOST_BINS);
-        Self { platform, places: vec![0; links], gauges: Vec::new(), bins: Vec::new(), bins_each }
+        let profiles = platform.profiles().iter().filter_map(|profile| match profile.target {
+            ProfileTarget::LinkBandwidth(link) => Some((link, profile.events())),
+            _ => None,
+        });
+        Self {
+            profiles: profiles.collect(),
+            platform,
+            places: vec![0; links],
+            gauges: Vec::new(),
+            bins: Vec::new(),
+            bins_each,
+        }
     }
 
     pub fn used(&self) -> usize {
@@ -108,8 +150,7 @@ impl Links {
         let index = self.gauge_of(link).unwrap_or_else(|| self.add_gauge(link, now));
         let gauge = &mut self.gauges[index];
         gauge.advance(now, &mut self.bins[index * self.bins_each..][..self.bins_each]);
-        // A fat pipe gives its bandwidth to each of its flows.
-        gauge.usage = (load.0 / gauge.bandwidth.0).min(1.0);
+        gauge.set_load(load);
     }
 
     #[inline]
@@ -122,6 +163,9 @@ impl Links {
         self.gauges.push(Gauge {
             link,
             bandwidth: self.platform.link(link).bandwidth,
+            changes: self.profiles.remove(&link).map(|events| Box::new(events.peekable())),
+            narrowest: Bandwidth(f64::MAX),
+            load: Bandwidth::ZERO,
             usage: 0.0,
             since: now,
             bin: 0,
@@ -153,10 +197,10 @@ impl Links {
             chosen.extend((!chosen.contains(&index)).then_some(index));
         }
         let describe = |index: usize| {
-            let Gauge { link, bandwidth, bin, busy, .. } = self.gauges[index];
+            let Gauge { link, narrowest, bin, busy, .. } = self.gauges[index];
             LinkUse {
                 name: self.platform.link_name(link),
-                bandwidth,
+                bandwidth: narrowest,
                 utilisation: share(busy, end).min(1.0),
                 history: (0..=bin).map(|bin| self.usage_in(index, bin)).collect(),
                 critical: critical[index],
@@ -190,7 +234,7 @@ impl Links {
             };
             let fuller = |a: &usize, b: &usize| usage(*a).total_cmp(&usage(*b));
             let narrower = |a: &usize, b: &usize| {
-                let [a_has, b_has] = [a, b].map(|&index| self.gauges[index].bandwidth.0);
+                let [a_has, b_has] = [a, b].map(|&index| self.gauges[index].narrowest.0);
                 b_has.total_cmp(&a_has).then_with(|| fuller(a, b))
             };
             if let Some((narrowest, fullest)) =

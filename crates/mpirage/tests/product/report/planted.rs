@@ -1,6 +1,7 @@
 //! Each test plants one fault, whose cost is worked out by hand.
 
 use super::{Analysed, CLUSTER, trace};
+use crate::support::{Scratch, assert_close};
 
 /// A message of a second, and a second of compute.
 const GIGA: &str = "1000000000";
@@ -153,6 +154,25 @@ fn a_slow_link_is_the_busiest_and_is_blamed_rather_than_the_ranks_behind_it() {
 }
 
 #[test]
+fn a_link_that_a_profile_slows_down_is_full_at_its_lower_bandwidth() {
+    // Half of the message leaves in the 5 s at 100 MB/s, and the rest in 0.5 s.
+    let platform = star_with_a_slow_cable().replace("0.25s", "0s");
+    let platform = platform.replace(r#""100MBps""#, r#""1GBps" bandwidth_file="slow""#);
+    let calls = [
+        format!("send 3 0 {GIGA}"),
+        "finalize".into(),
+        "finalize".into(),
+        format!("recv 0 0 {GIGA}"),
+    ];
+    let scratch = Scratch::new();
+    scratch.write("platform.xml", platform).write("slow", "0 1e8\n5 1e9\n");
+    scratch.write("trace", trace(4, |rank| calls[rank as usize].clone()));
+    Analysed::by(scratch, "replay --platform platform.xml", "trace")
+        .has(&[("/hot_links/0/utilisation", 1.0), ("/hot_links/1/utilisation", 1.0 / 5.5)])
+        .says(&["Link cable3 (100 MB/s) is the bottleneck for 5.5 s"]);
+}
+
+#[test]
 fn messages_that_share_a_link_lose_their_time_to_contention() {
     // Each of three would take 1 s alone, and takes 3 s.
     let calls = |rank| match rank {
@@ -202,7 +222,7 @@ fn polls_probes_locks_and_non_blocking_collectives_lead_to_the_late_rank_too() {
             let actual = run.summary.pointer(pointer).and_then(|value| value.as_f64());
             println!("{state}: {pointer}");
             // A long loop of polls may notice its message a little late.
-            crate::support::assert_close(actual.unwrap_or(0.0), expected, 0.005);
+            assert_close(actual.unwrap_or(0.0), expected, 0.005);
         };
         close(&format!("/mean_rank/{state}"), 0.005);
         close("/wait_causes/0/seconds", 0.01);
