@@ -85,7 +85,7 @@ async function useLargeReport(page) {
   await shows(page, "#tip", /Mean of ranks 36\d\d to.*100% compute/s);
   await page.click("#causes button.link >> nth=0");
   await shows(page, "#view", /Showing 6 ms from .*, ranks 992 to 1007\./);
-  await point(page, 0.6, 5.2 / 16);
+  await point(page, 0.45, 5.2 / 16);
   await shows(page, "#tip", /Rank 997: waiting in a collective.*until rank 1000/s);
 }
 

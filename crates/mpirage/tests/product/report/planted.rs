@@ -155,7 +155,7 @@ fn a_slow_link_is_the_busiest_and_is_blamed_rather_than_the_ranks_behind_it() {
 
 #[test]
 fn a_link_that_a_profile_slows_down_is_full_at_its_lower_bandwidth() {
-    // Half of the message leaves in the 5 s at 100 MB/s, and the rest in 0.5 s.
+    // Half of the message leaves in 0.5 s, and the rest in 5 s at 100 MB/s.
     let platform = star_with_a_slow_cable().replace("0.25s", "0s");
     let platform = platform.replace(r#""100MBps""#, r#""1GBps" bandwidth_file="slow""#);
     let calls = [
@@ -165,7 +165,7 @@ fn a_link_that_a_profile_slows_down_is_full_at_its_lower_bandwidth() {
         format!("recv 0 0 {GIGA}"),
     ];
     let scratch = Scratch::new();
-    scratch.write("platform.xml", platform).write("slow", "0 1e8\n5 1e9\n");
+    scratch.write("platform.xml", platform).write("slow", "0.5 1e8\n");
     scratch.write("trace", trace(4, |rank| calls[rank as usize].clone()));
     Analysed::by(scratch, "replay --platform platform.xml", "trace")
         .has(&[("/hot_links/0/utilisation", 1.0), ("/hot_links/1/utilisation", 1.0 / 5.5)])
