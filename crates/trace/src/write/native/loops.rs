@@ -51,7 +51,9 @@ impl Polls {
 
     /// Takes a poll that failed, or a reading of the clock.
     pub fn add(&mut self, line: &[u8], lines: &mut Lines<'_>) {
-        let is_full = self.ends.len() >= 2 * LOOP_LINES as usize;
+        // Bounds the memory of polls that come in no order.
+        let room = (4 * CONVINCING_LINES + 8 * self.latest.len()).min(2 * LOOP_LINES as usize);
+        let is_full = self.ends.len() >= room;
         if !self.continues(line) && (self.is_convincing() || is_full) {
             self.flush(lines);
         }
