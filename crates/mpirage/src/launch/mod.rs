@@ -20,10 +20,14 @@ use crate::toolchain;
 
 const LIBRARY: &str = "libmpi.so.12";
 
-/// Fortran's output must come as it is written, and an idle OpenMP thread must not spin, which
-/// would be billed as work.
-const RUNTIME_SETTINGS: [(&str, &str); 3] =
-    [("GFORTRAN_UNBUFFERED_PRECONNECTED", "y"), ("GOMP_SPINCOUNT", "0"), ("KMP_BLOCKTIME", "0")];
+/// The output of Fortran and Python must come as it is written, and an idle OpenMP thread must not
+/// spin, which would be billed as work.
+const RUNTIME_SETTINGS: [(&str, &str); 4] = [
+    ("GFORTRAN_UNBUFFERED_PRECONNECTED", "y"),
+    ("PYTHONUNBUFFERED", "1"),
+    ("GOMP_SPINCOUNT", "0"),
+    ("KMP_BLOCKTIME", "0"),
+];
 
 pub fn run(job: &Job, name: &OsStr, arguments: &[OsString]) -> Result<Infallible> {
     let path = find_program(name)?;

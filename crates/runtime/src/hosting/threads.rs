@@ -104,9 +104,8 @@ pub fn really_sleep(duration: Duration) {
     }
 }
 
-type Routine = extern "C" fn(*mut c_void) -> *mut c_void;
+type Routine = extern "C-unwind" fn(*mut c_void) -> *mut c_void;
 
-#[repr(C)]
 struct Start {
     routine: Routine,
     argument: *mut c_void,
@@ -162,14 +161,13 @@ unsafe extern "C" fn pthread_create(
     error
 }
 
-/// Calls only C functions, so it has no landing pad to stop the unwinding of `pthread_exit`.
-extern "C" fn run(start: *mut c_void) -> *mut c_void {
+/// `pthread_exit` unwinds through this.
+extern "C-unwind" fn run(start: *mut c_void) -> *mut c_void {
     let start = begin(start);
     (start.routine)(start.argument)
 }
 
-#[inline(never)]
-extern "C" fn begin(start: *mut c_void) -> Start {
+fn begin(start: *mut c_void) -> Start {
     struct Ending(usize);
     impl Drop for Ending {
         fn drop(&mut self) {
@@ -188,7 +186,7 @@ extern "C" fn begin(start: *mut c_void) -> Start {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn pthread_join(thread: pthread_t, result: *mut *mut c_void) -> c_int {
+unsafe extern "C-unwind" fn pthread_join(thread: pthread_t, result: *mut *mut c_void) -> c_int {
     let is_lead = context::is_lead_thread();
     LEAD_IS_JOINING.fetch_or(is_lead, Relaxed);
     // SAFETY: the caller's arguments, unchanged.

@@ -35,7 +35,8 @@ fn run_by_default(scratch: &Scratch, arguments: &str) -> (Finished, String) {
 #[test]
 fn ranks_that_share_stacks_keep_their_frames() {
     let scratch = compiled("sizes.c");
-    let (run, hosting) = run_by_default(&scratch, "-n 9000 --compute off ./program 300");
+    // The frames are small at first, and then each rank's array grows them.
+    let (run, hosting) = run_by_default(&scratch, "-n 1000 --compute off ./program 3000");
     assert_eq!((&*run.stdout, &*hosting), ("ok\n", "coroutines"));
 }
 

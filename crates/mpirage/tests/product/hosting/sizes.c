@@ -2,8 +2,8 @@
 #include "rank.h"
 
 int main(int argc, char **argv) {
-  int count = atoi(argv[argc - 1]), sent[count], received[count];
   start();
+  int count = atoi(argv[argc - 1]), sent[count], received[count];
   for (int i = 0; i < count; i++)
     sent[i] = rank + i;
   int left = (rank + size - 1) % size;

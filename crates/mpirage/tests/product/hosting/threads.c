@@ -1,4 +1,4 @@
-/* usage: threads serialized | default | work THREADS */
+/* usage: threads serialized | cancelled | default | work THREADS */
 #include "rank.h"
 #include <omp.h>
 #include <pthread.h>
@@ -15,7 +15,12 @@ static double real_cpu(void) {
 
 static void *add_ranks(void *sum) {
   MPI_Allreduce(&rank, sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-  return NULL;
+  pthread_exit(NULL);
+}
+
+static void *idle(void *pipe_end) {
+  for (char byte;;)
+    pipe_end ? read(*(int *)pipe_end, &byte, 1) : sleep(1000);
 }
 
 int main(int argc, char **argv) {
@@ -29,6 +34,16 @@ int main(int argc, char **argv) {
     pthread_create(&thread, NULL, add_ranks, &sum);
     pthread_join(thread, NULL);
     CHECK(sum == size * (size - 1) / 2);
+  } else if (!strcmp(argv[1], "cancelled")) {
+    int ends[2];
+    CHECK(pipe(ends) == 0);
+    for (int i = 0; i < 2; i++) {
+      pthread_t thread;
+      pthread_create(&thread, NULL, idle, i ? ends : NULL);
+      usleep(1000);
+      pthread_cancel(thread);
+      pthread_join(thread, NULL);
+    }
   } else if (!strcmp(argv[1], "default")) {
     printf("%d\n", omp_get_max_threads());
   } else {

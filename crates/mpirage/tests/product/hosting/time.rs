@@ -32,6 +32,11 @@ fn any_thread_may_call_mpi() {
 }
 
 #[test]
+fn a_thread_can_be_cancelled_while_it_waits() {
+    assert_eq!(threaded().mpirage("run -n 2 ./program cancelled").success().stdout, "ok\n");
+}
+
+#[test]
 fn openmp_defaults_to_the_ranks_share_of_its_host() {
     let scratch = threaded();
     let mut command = scratch.command(MPIRAGE);

@@ -36,8 +36,15 @@ use super::interpose::{output, streams};
 use super::start::{Program, RANK_FOR_DEBUGGER};
 use super::{crash, meter};
 
-/// A rank is lent the engine's exchange, and yields its exit status once it has one.
-type Routine = Coroutine<*mut Exchange, Option<i32>, (), Stack>;
+/// A rank is lent the engine's exchange.
+type Routine = Coroutine<*mut Exchange, Pause, (), Stack>;
+
+/// Why a rank has given the turn back.
+enum Pause {
+    /// With the lowest address that its frames use.
+    HandsOver(usize),
+    Exits(i32),
+}
 
 /// The rank that ran last.
 static GUEST: Turnwise<Cell<Option<&'static Guest>>> = Turnwise(Cell::new(None));
@@ -45,11 +52,10 @@ static GUEST: Turnwise<Cell<Option<&'static Guest>>> = Turnwise(Cell::new(None))
 struct Guest {
     context: Context,
     routine: UnsafeCell<Option<Routine>>,
-    yielder: Cell<*const Yielder<*mut Exchange, Option<i32>>>,
+    yielder: Cell<*const Yielder<*mut Exchange, Pause>>,
     engines_exchange: Cell<*mut Exchange>,
-    /// The lowest address that it uses while it is suspended.
-    stack_end: Cell<usize>,
-    /// That of its stack's highest byte, plus one.
+    has_ended: Cell<bool>,
+    /// Zero until it starts.
     stack_top: Cell<usize>,
     private: UnsafeCell<Option<Box<Private>>>,
 }
@@ -61,7 +67,7 @@ impl Guest {
             routine: UnsafeCell::new(None),
             yielder: Cell::new(ptr::null()),
             engines_exchange: Cell::new(ptr::null_mut()),
-            stack_end: Cell::new(0),
+            has_ended: Cell::new(false),
             stack_top: Cell::new(0),
             private: UnsafeCell::new(None),
         }
@@ -75,9 +81,9 @@ impl Guest {
     #[inline]
     fn suspend(&self, status: Option<i32>) -> *mut Exchange {
         let state = ThreadState::take();
-        self.stack_end.set(machine::end_of_stack());
+        let pause = status.map_or(Pause::HandsOver(machine::end_of_stack()), Pause::Exits);
         // SAFETY: the yielder lies on the rank's stack, which is in place as the rank is running.
-        self.engines_exchange.set(unsafe { &*self.yielder.get() }.suspend(status));
+        self.engines_exchange.set(unsafe { &*self.yielder.get() }.suspend(pause));
         state.restore();
         self.engines_exchange.get()
     }
@@ -122,23 +128,24 @@ impl Coroutines {
 
     #[inline]
     fn move_in(&self, guest: &'static Guest) {
-        let rank = guest.context.rank;
-        let last = GUEST.0.replace(Some(guest));
+        let (rank, last) = (guest.context.rank, GUEST.0.replace(Some(guest)));
         if last.is_some_and(|last| ptr::eq(last, guest)) {
             return;
         }
-        if let Some(last) = last.filter(|last| last.stack_end.get() != 0) {
+        if let Some(last) = last.filter(|last| !last.has_ended.get()) {
             self.globals.put_away(last.context.rank);
         }
         let has_started = guest.stack_top.get() != 0;
         self.globals.bring_back(has_started.then_some(rank));
-        self.stacks.borrow_mut().occupy(rank, |other| self.guests[other.index()].stack_end.get());
+        if has_started {
+            self.stacks.borrow_mut().occupy(rank);
+        }
         RANK_FOR_DEBUGGER.store(rank.0 as i32, Relaxed);
     }
 
     #[cold]
     fn start(&self, guest: &'static Guest) -> Result<Routine> {
-        let stack = self.stacks.borrow().open(guest.context.rank)?;
+        let stack = self.stacks.borrow_mut().open(guest.context.rank)?;
         guest.stack_top.set(stack.top());
         let life = self.life;
         Ok(Routine::with_stack(stack, move |yielder, exchange| {
@@ -150,7 +157,8 @@ impl Coroutines {
 
     #[cold]
     fn see_off(&self, guest: &Guest, status: i32) -> Result<Resumed> {
-        guest.stack_end.set(0);
+        guest.has_ended.set(true);
+        self.stacks.borrow_mut().set_end(guest.context.rank, 0);
         let trail = Trail::take();
         if trail.signal != 0 {
             crash::catch();
@@ -169,7 +177,7 @@ impl Coroutines {
 impl Host for Coroutines {
     fn resume(&self, rank: WorldRank, exchange: &mut Exchange) -> Result<Resumed> {
         let guest = &self.guests[rank.index()];
-        if guest.stack_end.get() == 0 && guest.stack_top.get() != 0 {
+        if guest.has_ended.get() {
             return Ok(Resumed::Ended);
         }
         self.move_in(guest);
@@ -179,9 +187,13 @@ impl Host for Coroutines {
             unstarted => unstarted.insert(self.start(guest)?),
         };
         Context::set_running(Some(&guest.context));
-        let status = routine.resume(exchange).as_yield().expect("a rank ends by leaving");
+        let pause = routine.resume(exchange).as_yield().expect("a rank ends by leaving");
         Context::set_running(None);
-        status.map_or(Ok(Resumed::Batch), |status| self.see_off(guest, status))
+        match pause {
+            Pause::HandsOver(end) => self.stacks.borrow_mut().set_end(rank, end),
+            Pause::Exits(status) => return self.see_off(guest, status),
+        }
+        Ok(Resumed::Batch)
     }
 }
 

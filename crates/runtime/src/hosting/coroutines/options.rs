@@ -12,8 +12,13 @@ use super::Guest;
 use super::private::own;
 
 type Arguments = *mut *mut c_char;
-type Scanner =
-    unsafe extern "C" fn(c_int, Arguments, *const c_char, *const c_void, *mut c_int) -> c_int;
+type Scanner = unsafe extern "C-unwind" fn(
+    c_int,
+    Arguments,
+    *const c_char,
+    *const c_void,
+    *mut c_int,
+) -> c_int;
 
 unsafe extern "C" {
     static mut optind: c_int;

@@ -86,7 +86,6 @@ fn version_of(name: &str) -> Option<*const ()> {
         "getenv" => getenv as _,
         "read" => read as _,
         "close" => close as _,
-        "_ZNSt8ios_base15sync_with_stdioEb" => stay_in_step_with_stdio as _,
         _ => return None,
     })
 }
@@ -256,11 +255,6 @@ unsafe extern "C" fn read(descriptor: c_int, data: *mut c_void, length: usize) -
 extern "C" fn close(descriptor: c_int) -> c_int {
     // SAFETY: the descriptor is the caller's to close.
     if (0..=2).contains(&descriptor) { 0 } else { unsafe { libc::close(descriptor) } }
-}
-
-/// Out of step, C++'s streams would have one buffer for all ranks.
-extern "C" fn stay_in_step_with_stdio() -> bool {
-    true
 }
 
 /// gfortran's own report of a crash would not name the rank.

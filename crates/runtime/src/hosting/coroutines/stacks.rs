@@ -1,7 +1,8 @@
 //! The stacks of coroutines: each as large as a process's, above a wide guard.
 //!
-//! A guard costs a mapping and a stack costs page tables, so in a large run ranks take turns on
-//! the stacks. The frames of a rank that makes way are kept aside, and return to the same addresses.
+//! A guard costs mappings, and a stack costs page tables and a miss of the TLB at each switch. So
+//! in a large run, ranks with small frames take turns on a stack. The frames of a rank that makes
+//! way are kept aside, and return to the same addresses.
 
 use std::num::NonZeroUsize;
 use std::slice;
@@ -14,8 +15,13 @@ use rustix::process::{Resource, getrlimit};
 
 use crate::hosting::memory::Mapping;
 
+/// In a run of up to so many ranks, each has a stack to itself.
+const FEW: usize = 256;
+/// In a larger one, so has the first, which often leads the others; a later rank opens a stack
+/// only if the last one holds more than this.
+const SMALL_FRAMES: usize = 8 << 10;
 /// Each takes two of the 65,530 mappings that a process has by default.
-const MOST_STACKS: u32 = 4096;
+const MOST_STACKS: usize = 12_288;
 /// Wide, since a program that others compiled may step over a guard without touching it.
 const GUARD: usize = 32 << 20;
 /// In place of no limit.
@@ -54,23 +60,31 @@ unsafe impl corosensei::stack::Stack for Stack {
 pub struct Stacks {
     memory: &'static Mapping,
     size: usize,
-    /// Whose frames each stack holds. Empty if every rank has its own.
+    /// Whose frames each open stack holds.
     occupants: Vec<WorldRank>,
-    /// The frames of each rank that has made way.
-    aside: Vec<Vec<u8>>,
+    tenants: Vec<Tenant>,
+}
+
+#[derive(Clone, Default)]
+struct Tenant {
+    stack: usize,
+    /// The lowest address that it uses, or zero if it has no frames.
+    end: usize,
+    /// Its frames, while it has made way.
+    aside: Vec<u8>,
 }
 
 impl Stacks {
     pub fn new(ranks: u32, size: usize) -> Result<Self> {
-        let count = ranks.min(MOST_STACKS);
-        let memory = Mapping::reserved(count as usize * (GUARD + size)).map_err(refusal)?;
+        let addresses = getrlimit(Resource::As).current.map_or(usize::MAX, |all| all as usize / 8);
+        let count = (addresses / (GUARD + size)).clamp(1, MOST_STACKS).min(ranks as usize);
+        let memory = Mapping::reserved(count * (GUARD + size)).map_err(refusal)?;
         memory.advise(Advice::LinuxNoHugepage);
-        let (turns, sharers) = if count < ranks { (count, ranks) } else { (0, 0) };
         Ok(Self {
             memory: Box::leak(Box::new(memory)),
             size,
-            occupants: (0..turns).map(WorldRank).collect(),
-            aside: vec![Vec::new(); sharers as usize],
+            occupants: Vec::new(),
+            tenants: vec![Tenant::default(); ranks as usize],
         })
     }
 
@@ -79,39 +93,51 @@ impl Stacks {
     }
 
     #[inline]
-    fn top(&self, rank: WorldRank) -> usize {
-        self.memory.as_ptr() as usize + (rank.0 % MOST_STACKS + 1) as usize * (GUARD + self.size)
+    fn top(&self, stack: usize) -> usize {
+        self.memory.as_ptr() as usize + (stack + 1) * (GUARD + self.size)
     }
 
-    /// The stack of a rank that is about to start.
-    pub fn open(&self, rank: WorldRank) -> Result<Stack> {
-        let top = self.top(rank);
-        if rank.0 < MOST_STACKS {
-            self.memory.open(top - self.size..top).map_err(refusal)?;
-        }
-        Ok(Stack { top, size: self.size })
-    }
-
-    /// Puts the frames of `rank` in place. `end_of` gives the lowest address that a rank uses, or
-    /// zero if it has no frames.
-    #[inline]
-    pub fn occupy(&mut self, rank: WorldRank, end_of: impl FnOnce(WorldRank) -> usize) {
-        let top = self.top(rank);
-        let Some(occupant) = self.occupants.get_mut((rank.0 % MOST_STACKS) as usize) else {
-            return;
+    /// Finds a stack for a rank that is about to start, and clears it.
+    pub fn open(&mut self, rank: WorldRank) -> Result<Stack> {
+        let count = self.occupants.len();
+        let is_heavy = |last: &WorldRank| {
+            (1..self.top(count - 1) - SMALL_FRAMES).contains(&self.tenants[last.index()].end)
         };
-        let last = std::mem::replace(occupant, rank);
+        let has_room = (count + 1) * (GUARD + self.size) <= self.memory.len();
+        let unshared = if self.tenants.len() <= FEW { FEW } else { 2 };
+        if has_room && (count < unshared || self.occupants.last().is_some_and(is_heavy)) {
+            self.memory.open(self.top(count) - self.size..self.top(count)).map_err(refusal)?;
+            self.occupants.push(rank);
+        }
+        let stack = self.occupants.len() - 1;
+        self.tenants[rank.index()].stack = stack;
+        self.occupy(rank);
+        Ok(Stack { top: self.top(stack), size: self.size })
+    }
+
+    /// Notes the lowest address that a suspended rank uses, which is zero if it has ended.
+    #[inline]
+    pub fn set_end(&mut self, rank: WorldRank, end: usize) {
+        self.tenants[rank.index()].end = end;
+    }
+
+    /// Puts the frames of `rank` in place.
+    #[inline]
+    pub fn occupy(&mut self, rank: WorldRank) {
+        let stack = self.tenants[rank.index()].stack;
+        let (top, last) = (self.top(stack), std::mem::replace(&mut self.occupants[stack], rank));
         if last == rank {
             return;
         }
-        let (end, kept) = (end_of(last), &mut self.aside[last.index()]);
-        kept.clear();
-        if end != 0 {
-            kept.reserve_exact(top - end);
+        let Tenant { end, aside, .. } = &mut self.tenants[last.index()];
+        aside.clear();
+        if *end != 0 {
+            aside.reserve_exact(top - *end);
             // SAFETY: this part of the stack is open, and no rank is running.
-            kept.extend_from_slice(unsafe { slice::from_raw_parts(end as *const u8, top - end) });
+            aside
+                .extend_from_slice(unsafe { slice::from_raw_parts(*end as *const u8, top - *end) });
         }
-        let frames = &self.aside[rank.index()];
+        let frames = &self.tenants[rank.index()].aside;
         // SAFETY: they came from this very place.
         unsafe { ((top - frames.len()) as *mut u8).copy_from(frames.as_ptr(), frames.len()) };
     }

@@ -1,6 +1,7 @@
 //! Functions of the C library that this one replaces in every process that loads it.
 //!
-//! Invariant: each behaves as the original does unless a rank's own code calls it.
+//! Invariant: each behaves as the original does unless a rank's own code calls it. Those in
+//! which a thread may be cancelled let the C library unwind through them.
 
 pub mod clocks;
 mod loading;
@@ -15,7 +16,7 @@ macro_rules! next {
         let address = $crate::hosting::interpose::resolve(&ADDRESS, concat!(stringify!($name), "\0"));
         #[allow(unused_unsafe)]
         // SAFETY: the caller states the function's signature.
-        unsafe { std::mem::transmute::<usize, unsafe extern "C" fn($($parameter),*) -> $result>(address) }
+        unsafe { std::mem::transmute::<usize, unsafe extern "C-unwind" fn($($parameter),*) -> $result>(address) }
     }};
 }
 pub(super) use next;

@@ -96,7 +96,7 @@ pub(super) fn write_all(index: usize, mut data: &[u8]) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn write(descriptor: c_int, data: *const u8, length: usize) -> ssize_t {
+unsafe extern "C-unwind" fn write(descriptor: c_int, data: *const u8, length: usize) -> ssize_t {
     let piece = iovec { iov_base: data.cast_mut().cast(), iov_len: length };
     // SAFETY: the caller's arguments, unchanged.
     unsafe {
@@ -107,7 +107,11 @@ unsafe extern "C" fn write(descriptor: c_int, data: *const u8, length: usize) ->
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn writev(descriptor: c_int, pieces: *const iovec, count: c_int) -> ssize_t {
+unsafe extern "C-unwind" fn writev(
+    descriptor: c_int,
+    pieces: *const iovec,
+    count: c_int,
+) -> ssize_t {
     // SAFETY: the caller's arguments, unchanged.
     unsafe {
         write_pieces(descriptor, pieces, count).unwrap_or_else(|| {
@@ -137,7 +141,7 @@ unsafe fn write_pieces(descriptor: c_int, pieces: *const iovec, count: c_int) ->
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn read(descriptor: c_int, data: *mut c_void, length: usize) -> ssize_t {
+unsafe extern "C-unwind" fn read(descriptor: c_int, data: *mut c_void, length: usize) -> ssize_t {
     if descriptor == 0 {
         before_input();
     }

@@ -25,16 +25,19 @@ fn seconds(nanoseconds: i64) -> Seconds {
 /// False if no rank is asking.
 fn sleep_for(nanoseconds: i64) -> bool {
     let Some(context) = calling_rank() else { return false };
-    let real = Duration::from_nanos(nanoseconds.max(0) as u64);
     if !context::is_lead_thread() {
         let end = clocks::date(context) + seconds(nanoseconds);
-        threads::really_sleep(real);
+        let real_sleep = next!(nanosleep: fn(*const timespec, *mut timespec) -> c_int);
+        // SAFETY: the duration is readable. Unlike a system call, this lets the thread be cancelled.
+        unsafe { real_sleep(&to_timespec(nanoseconds.max(0)), ptr::null_mut()) };
         reach(context, end);
     } else if let Some(inside) = gate::enter_aside(context) {
         crate::rank::sleep(&inside, seconds(nanoseconds.max(0)));
         if threads::are_metered() {
             drop(inside);
-            threads::really_sleep(real.min(LONGEST_COURTESY));
+            threads::really_sleep(
+                Duration::from_nanos(nanoseconds.max(0) as u64).min(LONGEST_COURTESY),
+            );
         }
     }
     true
@@ -68,7 +71,7 @@ fn until(context: &'static Context, clock: clockid_t, deadline: i64) -> (Seconds
 macro_rules! sleeps {
     ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty = $duration:expr;)*) => {$(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($argument: $type),*) -> $result {
+        unsafe extern "C-unwind" fn $name($($argument: $type),*) -> $result {
             if $duration.is_some_and(sleep_for) {
                 return 0;
             }
@@ -128,7 +131,7 @@ fn timed_out(result: c_long) -> bool {
 macro_rules! waits {
     ($($name:ident($($argument:ident: $type:ty),*);)*) => {$(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($argument: $type,)* deadline: *const timespec) -> c_int {
+        unsafe extern "C-unwind" fn $name($($argument: $type,)* deadline: *const timespec) -> c_int {
             wait_until(deadline, |deadline| {
                 let real = next!($name: fn($($type,)* *const timespec) -> c_int);
                 // SAFETY: the caller's arguments, with a deadline that is as valid as its own.
@@ -172,5 +175,5 @@ unsafe extern "C" fn syscall(
     };
     let command = operation as c_int & libc::FUTEX_CMD_MASK;
     let has_deadline = number == libc::SYS_futex && command == libc::FUTEX_WAIT_BITSET;
-    if has_deadline && time != ptr::null() { wait_until(time, call) } else { call(time).0 }
+    if has_deadline && !time.is_null() { wait_until(time, call) } else { call(time).0 }
 }

@@ -188,6 +188,13 @@ unsafe extern "C" fn setlinebuf(stream: *mut FILE) {
     unsafe { setvbuf(stream, ptr::null_mut(), libc::_IOLBF, 0) };
 }
 
+/// `std::ios_base::sync_with_stdio`, which only ever permits a buffer. One would delay a rank's
+/// lines, and coroutines would share it.
+#[unsafe(export_name = "_ZNSt8ios_base15sync_with_stdioEb")]
+extern "C" fn stay_in_step_with_stdio() -> bool {
+    true
+}
+
 /// Closing one of our streams only silences it: programs go on printing to it, and so do the other
 /// coroutines.
 #[unsafe(no_mangle)]
