@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod abi;
+mod allocator;
 mod api;
 mod datatype;
 mod extensions;
