@@ -16,6 +16,7 @@ use crate::hosting::Burst;
 const MOST_READINGS: u32 = 16_384;
 /// A longer burst between two readings goes to the engine, since other ranks may share the core.
 const LONGEST_ESTIMATE: Seconds = Seconds(2e-6);
+const LONGEST_NOISE: Seconds = Seconds(2e-4);
 
 #[derive(Default)]
 pub struct Clock {
@@ -78,6 +79,17 @@ impl Clock {
         self.serial.take();
         self.parallel.take();
         self.serial_at_last_reading.take();
+    }
+
+    /// In a loop that has long computed nothing, a short burst is an interrupt or a cold cache. It
+    /// counts only if it comes to the least burst in each of those rounds.
+    #[inline]
+    pub fn drop_noise(&self, idle_rounds: u32) {
+        let noise = (self.rules().least_burst * f64::from(idle_rounds)).min(LONGEST_NOISE);
+        if self.serial.get() < noise {
+            self.serial.take();
+            self.serial_at_last_reading.take();
+        }
     }
 
     /// Drops what is owed, as a skipped poll does, unless it holds a burst that counts.
@@ -148,6 +160,8 @@ impl Rank {
         if self.phase.get() == Phase::Before && self.clock.last_reading.get().is_none() {
             self.clock.forgive();
         }
+        self.polls.note(&self.exchange.borrow().batch.commands);
+        self.clock.drop_noise(self.polls.take_idle_rounds());
         if !(self.clock.is_known() && self.exchange.borrow().batch.commands.is_empty()) {
             self.catch_up();
         }

@@ -46,7 +46,9 @@ impl Rank {
     #[inline]
     fn skips(&self, poll: PollKey) -> bool {
         self.polls.note(&self.exchange.borrow().batch.commands);
-        self.polls.take_skip(poll) && self.clock.waive()
+        let before = self.polls.repeat(poll);
+        self.clock.drop_noise(before.idle_rounds);
+        before.skips > 0 && self.clock.waive()
     }
 
     /// The ticket for the very next call to send `data` under.

@@ -2,6 +2,7 @@
 //! watchdog of idle loops.
 
 use std::cell::{Cell, RefCell};
+use std::mem;
 
 use mpirage_base::Seconds;
 use mpirage_live::Command;
@@ -17,36 +18,59 @@ pub struct Polls {
     failures: Cell<u32>,
     due: Cell<bool>,
     left_at: Cell<Option<Seconds>>,
-    /// What is left of each [`Outcome::skips`].
-    skips: RefCell<FxHashMap<PollKey, u32>>,
+    /// The polls that have failed since the rank last did anything but poll and read the clock.
+    failing: RefCell<FxHashMap<PollKey, Failing>>,
+    /// Those of the last poll, until the clock is read.
+    idle_rounds: Cell<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Failing {
+    /// How often the program has repeated it.
+    pub idle_rounds: u32,
+    /// What is left of [`Outcome::skips`].
+    pub skips: u32,
 }
 
 impl Polls {
+    /// Counts a poll, and gives its record from before that.
     #[inline]
-    pub fn take_skip(&self, poll: PollKey) -> bool {
-        let mut skips = self.skips.borrow_mut();
-        skips.get_mut(&poll).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+    pub fn repeat(&self, poll: PollKey) -> Failing {
+        let mut failing = self.failing.borrow_mut();
+        let before = failing.get_mut(&poll).map_or_else(Failing::default, |record| {
+            let idle_rounds = record.idle_rounds.saturating_add(1);
+            mem::replace(record, Failing { idle_rounds, skips: record.skips.saturating_sub(1) })
+        });
+        self.idle_rounds.set(before.idle_rounds);
+        before
     }
 
-    /// Any call but a poll or a reading of the clock ends the skipping.
+    #[inline]
+    pub fn take_idle_rounds(&self) -> u32 {
+        self.idle_rounds.take()
+    }
+
+    fn end_loop(&self) {
+        self.failing.borrow_mut().clear();
+        self.idle_rounds.take();
+    }
+
+    /// Any call but a poll or a reading of the clock ends a loop.
     #[inline]
     pub fn note(&self, commands: &[Command]) {
         let works =
             |command: &Command| matches!(command, Command::Perform(call, _) if !call.is_idle());
-        let mut skips = self.skips.borrow_mut();
-        if !skips.is_empty() && commands.iter().any(works) {
-            skips.clear();
+        if !self.failing.borrow().is_empty() && commands.iter().any(works) {
+            self.end_loop();
         }
     }
 
     #[inline]
     pub fn conclude(&self, poll: PollKey, outcome: &Outcome) {
         if !outcome.failed {
-            return self.skips.borrow_mut().clear();
+            return self.end_loop();
         }
-        if outcome.skips > 0 {
-            self.skips.borrow_mut().insert(poll, outcome.skips);
-        }
+        self.failing.borrow_mut().entry(poll).or_default().skips = outcome.skips;
         self.count_failure();
     }
 
