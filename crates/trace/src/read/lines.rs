@@ -58,6 +58,18 @@ impl<'a> Lines<'a> {
         &self.buffer[line]
     }
 
+    /// What is at hand, from the start of the next line.
+    #[inline]
+    pub fn ahead(&self) -> &[u8] {
+        &self.buffer[self.start as usize..]
+    }
+
+    /// Skips a whole line of [`Self::ahead`].
+    #[inline]
+    pub fn skip(&mut self, len: usize) {
+        self.start += len as u32;
+    }
+
     /// The bytes that have been supplied but not yet returned.
     pub fn unread(&self) -> usize {
         self.buffer.len() - self.start as usize

@@ -10,6 +10,7 @@ mod list;
 mod merged;
 mod native;
 mod options;
+mod plain;
 mod replay;
 mod simgrid;
 mod text;

@@ -9,13 +9,17 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
-use mpirage_base::{Diagnostic, Location, Result};
+use mpirage_base::{Diagnostic, Location, Result, prefetch};
 use mpirage_mpi::WorldRank;
 
 use super::fields::{Fields, digits, quoted};
 use super::input::{unreadable, without_bom};
 use super::lines::{Lines, Supply};
+use super::plain::Plain;
 use crate::spool::{Spool, page_bytes};
+
+/// How far ahead of a line the text is loaded.
+const PREFETCH_BYTES: usize = 128;
 
 pub struct Text {
     pub files: Vec<PathBuf>,
@@ -170,6 +174,21 @@ impl Cursor<'_> {
             }
             return Ok(Some(line.end - fields.0.len()..line.end));
         }
+    }
+
+    /// The next line, if it is plain and this rank's.
+    #[inline]
+    pub fn peek_plain(&self) -> Option<Plain> {
+        let is_numbered = matches!(self.source.text.backing, Backing::Spool(_));
+        self.lines.ahead().get(PREFETCH_BYTES).inspect(|&byte| prefetch(byte));
+        Plain::scan(self.lines.ahead()).filter(|line| line.rank == self.rank().0 || is_numbered)
+    }
+
+    #[inline]
+    pub fn pass(&mut self, line: &Plain) {
+        self.lines.skip(line.len);
+        let is_numbered = matches!(self.source.text.backing, Backing::Spool(_));
+        self.line = if is_numbered { line.rank.into() } else { self.line + 1 };
     }
 
     /// The action's name, and what follows it.

@@ -7,6 +7,7 @@ mod datatype;
 mod pending;
 mod player;
 mod point_to_point;
+mod shortcut;
 mod survey;
 mod waiting;
 

@@ -53,6 +53,24 @@ impl Play for Player<'_> {
             step.call = call;
             return Ok(true);
         }
+        if let Some(line) = self.cursor.peek_plain()
+            && self.shortcut(&line, &mut step.call).is_some()
+        {
+            self.cursor.pass(&line);
+            return Ok(true);
+        }
+        self.read_call(step)
+    }
+
+    #[inline]
+    fn line(&self) -> u64 {
+        self.cursor.line
+    }
+}
+
+impl<'a> Player<'a> {
+    #[inline(never)]
+    fn read_call(&mut self, step: &mut Step) -> Result<bool> {
         loop {
             let Some(line) = self.cursor.advance()? else {
                 return Ok(self.conclude()?.map(|call| step.call = call).is_some());
@@ -64,13 +82,6 @@ impl Play for Player<'_> {
         }
     }
 
-    #[inline]
-    fn line(&self) -> u64 {
-        self.cursor.line
-    }
-}
-
-impl<'a> Player<'a> {
     pub fn new(context: Context<'a>, cursor: Cursor<'a>) -> Self {
         let (owed, stage) = (Owed::Nothing, Stage::Bare);
         Self { context, cursor, pending: Pending::default(), owed, stage }
@@ -175,7 +186,7 @@ impl<'a> Player<'a> {
     }
 
     #[inline]
-    fn launch(&mut self, form: Form, key: Key, capacity: Bytes) -> Launch {
+    pub(super) fn launch(&mut self, form: Form, key: Key, capacity: Bytes) -> Launch {
         match form {
             Form::Blocking => Launch::Blocking,
             _ => Launch::Immediate(self.pending.post(key, capacity)),

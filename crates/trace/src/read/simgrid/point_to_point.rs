@@ -16,7 +16,12 @@ use crate::syntax::special::{ANY_SOURCE, ANY_TAG, PROC_NULL, UNDEFINED};
 pub const UNKNOWN_SIZE: Bytes = Bytes(u64::MAX);
 
 #[inline]
-fn send(mode: SendMode, to: Option<CommRank>, tag: Tag, (size, element): (Bytes, Element)) -> Send {
+pub fn send(
+    mode: SendMode,
+    to: Option<CommRank>,
+    tag: Tag,
+    (size, element): (Bytes, Element),
+) -> Send {
     let (comm, ticket, expect) = (CommId::WORLD, Ticket::default(), Expect::Open);
     Send { mode, comm, to, tag, size, element, ticket, expect }
 }

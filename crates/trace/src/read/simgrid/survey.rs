@@ -54,6 +54,12 @@ impl Survey {
         self.tagged.get_or_init(search).clone()
     }
 
+    /// False too until someone has asked.
+    #[inline]
+    pub fn is_known_tagged(&self) -> bool {
+        matches!(self.tagged.get(), Some(Ok(true)))
+    }
+
     /// Whether SimGrid's script made it from an untagged trace.
     pub fn is_converted(&self, text: &Text) -> bool {
         let path = &text.files[0];
