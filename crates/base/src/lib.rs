@@ -1,8 +1,10 @@
 //! Units, limits and error messages that every part of mpirage shares.
 
+mod cache;
 mod diagnostic;
 pub mod limits;
 mod units;
 
+pub use cache::prefetch;
 pub use diagnostic::{Diagnostic, Location, Result, closest};
 pub use units::{Bandwidth, Bytes, Flops, Seconds, Speed};

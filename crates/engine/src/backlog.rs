@@ -98,6 +98,11 @@ impl Backlog {
     }
 
     #[inline]
+    pub fn next_token(&self) -> Token {
+        self.first[0].token
+    }
+
+    #[inline]
     pub fn push(&mut self, new: Activity) {
         if self.is_empty() { self.first[0] = new } else { self.push_another(new) }
     }

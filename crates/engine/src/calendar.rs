@@ -97,6 +97,11 @@ impl<E: Copy> Calendar<E> {
         self.next_date
     }
 
+    #[inline]
+    pub fn peek(&self) -> Option<E> {
+        self.slots.get(self.heads.first_item().index()).map(|slot| slot.event)
+    }
+
     /// Takes the next event, if it is due.
     #[inline]
     pub fn pop(&mut self, instant: Instant) -> Option<E> {

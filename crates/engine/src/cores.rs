@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use mpirage_base::{Flops, Speed};
+use mpirage_base::{Flops, Speed, prefetch};
 use mpirage_platform::{HostId, Platform};
 
 use crate::Token;
@@ -21,7 +21,8 @@ ids! {
 #[derive(Clone, Copy)]
 enum Event {
     Wake(Token),
-    Computed(ProcessorId),
+    /// With the token of a computation that is likely to end then.
+    Computed(ProcessorId, Token),
 }
 
 /// A computation that has its host to itself, as most do. It is only a timer.
@@ -124,6 +125,8 @@ pub(crate) struct Cores {
     processors: Sparse<ProcessorId, Processor>,
     calendar: Calendar<Event>,
     changed: Vec<ProcessorId>,
+    /// What came next in the calendar when an event last left it.
+    pub forecast: Option<Token>,
     /// Present while hosts are watched: those whose load may have changed.
     unreported: Option<Vec<ProcessorId>>,
 }
@@ -131,7 +134,14 @@ pub(crate) struct Cores {
 impl Cores {
     pub fn new(platform: Rc<Platform>) -> Self {
         let (processors, calendar) = (Sparse::new(platform.host_count()), Calendar::default());
-        Self { platform, processors, calendar, changed: Vec::new(), unreported: None }
+        Self {
+            platform,
+            processors,
+            calendar,
+            changed: Vec::new(),
+            forecast: None,
+            unreported: None,
+        }
     }
 
     pub fn speed(&self, host: HostId) -> Speed {
@@ -164,7 +174,7 @@ impl Cores {
         let duration = if amount.0 > 0.0 { amount.0 / processor.rate_alone(share) } else { 0.0 };
         processor.sole = Some(Sole { token, amount: amount.0, share, since: now });
         processor.next_end = now + duration;
-        processor.ticket = self.calendar.push(now, duration, Event::Computed(id));
+        processor.ticket = self.calendar.push(now, duration, Event::Computed(id, token));
         self.report(id);
     }
 
@@ -188,7 +198,8 @@ impl Cores {
                         self.calendar.cancel(processor.ticket);
                     }
                     processor.next_end = date;
-                    processor.ticket = self.calendar.push_at(date, date - now, Event::Computed(id));
+                    let event = Event::Computed(id, processor.classes[0].computations.next_token());
+                    processor.ticket = self.calendar.push_at(date, date - now, event);
                 }
             }
             self.report(id);
@@ -207,8 +218,15 @@ impl Cores {
         while let Some(event) = self.calendar.pop(instant) {
             match event {
                 Event::Wake(token) => ended.push(token),
-                Event::Computed(id) => self.finish_on(id, instant, ended),
+                Event::Computed(id, _) => self.finish_on(id, instant, ended),
             }
+            self.forecast = self.calendar.peek().map(|event| match event {
+                Event::Wake(token) => token,
+                Event::Computed(id, token) => {
+                    prefetch(&self.processors.rows[id]);
+                    token
+                }
+            });
         }
     }
 

@@ -152,6 +152,13 @@ impl Engine {
         Ok(true)
     }
 
+    /// Once after a computation or a sleep has ended, one that is under way and likely to end next.
+    /// The caller may prefetch what it will need then.
+    #[inline]
+    pub fn take_forecast(&mut self) -> Option<Token> {
+        self.cores.forecast.take()
+    }
+
     /// The latency and the transfer time of a flow that has the network to itself.
     pub fn cost_alone(
         &mut self,
@@ -236,6 +243,7 @@ impl Engine {
         self.cores.finish(instant, ended);
         self.network.solver.finish(instant, ended);
         while let Some(flow) = self.latent.pop(instant) {
+            self.latent.peek().inspect(|&next| self.network.prefetch(next));
             self.network.activate(flow);
         }
     }

@@ -191,15 +191,14 @@ impl World {
                 drop(state);
                 return Err(self.explain_deadlock());
             }
-            tokens.drain(..).for_each(|token| state.ring(token));
+            state.ring_all(&tokens);
+            tokens.clear();
         }
     }
 
     #[inline]
     fn next_ready(&self) -> Option<(TaskId, Work)> {
-        let scheduler = &mut self.0.state.borrow_mut().scheduler;
-        let task = scheduler.ready.pop_front()?;
-        Some((task, scheduler[task].work.take()?))
+        self.0.state.borrow_mut().scheduler.take_ready()
     }
 
     #[inline]
@@ -212,7 +211,8 @@ impl World {
         } else {
             self.0.state.borrow_mut().scheduler[task].work = Some(work);
         }
-        self.0.state.borrow_mut().failure.take().map_or(Ok(()), Err)
+        let failure = &mut self.0.state.borrow_mut().failure;
+        if failure.is_none() { Ok(()) } else { failure.take().map_or(Ok(()), Err) }
     }
 
     fn end_task(&self, task: TaskId) {

@@ -10,7 +10,7 @@ mod usage;
 
 use std::rc::Rc;
 
-use mpirage_base::{Bytes, Result, Seconds};
+use mpirage_base::{Bytes, Result, Seconds, prefetch};
 use mpirage_platform::{HostId, Platform, Sharing};
 use rustc_hash::FxHashMap;
 
@@ -116,6 +116,12 @@ impl Network {
         Ok((Flow { token, volume, way }, path.terms.latency * latency_factor))
     }
 
+    #[inline]
+    pub fn prefetch(&self, flow: Flow) {
+        prefetch(&self.paths[flow.way.bundle()]);
+        self.solver.prefetch(flow.way.bundle());
+    }
+
     /// Starts the transfer, which the solver ends.
     #[inline]
     pub fn activate(&mut self, flow: Flow) {
@@ -140,7 +146,7 @@ impl Network {
         Ok((Seconds(terms.latency * latency_factor), Seconds(volume / terms.rate_alone)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(&self, ends: (HostId, HostId)) -> Option<BundleId> {
         let either_way = self.by_ends.get(&in_order(ends)).copied();
         let serves = |&id: &BundleId| self.paths[id].is_two_way | (ends.0 <= ends.1);

@@ -1,5 +1,7 @@
 //! Flows that start, and the first place of their bundles.
 
+use mpirage_base::prefetch;
+
 use super::lone::{CROWDED, is_lone};
 use super::{BundleId, NO_GROUP, Place, Solver, TOLERANCE, User, Way};
 use crate::Token;
@@ -15,6 +17,7 @@ impl Solver {
         if bundle.place == Place::Idle && !bundle.terms().is_empty() {
             (bundle.place, bundle.lead) = (Place::Waiting, 0.0);
             bundle.push(work, way.side(), token);
+            prefetch(&self.terms.rows[bundle.terms().start]);
             self.arrivals.push(way.bundle());
         } else {
             self.start_another(way, work, token);

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use mpirage_base::prefetch;
+
 use super::{BundleId, NO_GROUP, ResourceId, Solver, Way};
 use crate::Token;
 use crate::backlog::{Activity, Backlog};
@@ -143,6 +145,12 @@ impl Solver {
         self.bundles.push(Bundle::default())
     }
 
+    #[inline]
+    pub fn prefetch(&self, bundle: BundleId) {
+        prefetch(&self.bundles[bundle]);
+    }
+
+    #[inline]
     pub fn is_idle(&self, bundle: BundleId) -> bool {
         self.bundles[bundle].place == Place::Idle
     }

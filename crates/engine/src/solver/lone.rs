@@ -82,6 +82,7 @@ impl Solver {
     pub(super) fn finish_timers(&mut self, instant: Instant, ended: &mut Vec<Token>) {
         while let Some((way, token)) = self.lone_ends.pop(instant) {
             let id = way.bundle();
+            self.lone_ends.peek().inspect(|(next, _)| self.prefetch(next.bundle()));
             let bundle = &mut self.bundles[id];
             if bundle.place == Place::Unhindered {
                 ended.push(token);

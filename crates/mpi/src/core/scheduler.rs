@@ -5,7 +5,7 @@
 use std::collections::VecDeque;
 use std::pin::Pin;
 
-use mpirage_base::Result;
+use mpirage_base::{Result, prefetch};
 use slab::Slab;
 
 use crate::StrandId;
@@ -60,6 +60,22 @@ impl Scheduler {
             if *needed == 0 {
                 self.ready.push_back(id);
             }
+        }
+    }
+
+    /// The next task to run. The one after it is loaded meanwhile.
+    #[inline]
+    pub fn take_ready(&mut self) -> Option<(TaskId, Work)> {
+        let id = self.ready.pop_front()?;
+        self.prefetch(id);
+        self.ready.front().inspect(|&&next| self.prefetch(next));
+        Some((id, self[id].work.take()?))
+    }
+
+    #[inline]
+    pub fn prefetch(&self, id: TaskId) {
+        if let Some(Task { work: Some(work), .. }) = self.tasks.get(id.0 as usize) {
+            prefetch(&**work);
         }
     }
 }

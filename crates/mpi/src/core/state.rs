@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use mpirage_base::{Diagnostic, Seconds};
+use mpirage_base::{Diagnostic, Seconds, prefetch};
 use mpirage_engine::{Engine, Token};
 use mpirage_platform::HostId;
 use rustc_hash::FxHashMap;
@@ -88,6 +88,14 @@ impl From<Alarm> for Token {
     }
 }
 
+impl From<Token> for Alarm {
+    #[inline]
+    fn from(token: Token) -> Self {
+        let number = (token.0 >> 1) as u32;
+        if token.0 & 1 == 0 { Self::Task(TaskId(number)) } else { Self::Arrival(number) }
+    }
+}
+
 impl State {
     pub fn new(mut engine: Engine, hosts: &[HostId]) -> Self {
         hosts.iter().for_each(|&host| engine.occupy(host));
@@ -155,11 +163,20 @@ impl State {
         engine.drain_host_use(|host, rate| emit(observers, now, Event::HostUsed(host, rate)));
     }
 
+    /// Acts on the activities that have ended, and starts loading what the next ones will need.
     #[inline]
-    pub fn ring(&mut self, token: Token) {
-        self.stall.pending -= 1;
-        let number = (token.0 >> 1) as u32;
-        if token.0 & 1 == 0 { self.scheduler.signal(TaskId(number)) } else { self.arrive(number) }
+    pub fn ring_all(&mut self, ended: &[Token]) {
+        self.stall.pending -= ended.len() as u64;
+        for &token in ended {
+            match token.into() {
+                Alarm::Task(task) => self.scheduler.signal(task),
+                Alarm::Arrival(transfer) => self.arrive(transfer),
+            }
+        }
+        if let Some(Alarm::Task(task)) = self.engine.take_forecast().map(Alarm::from) {
+            self.scheduler.prefetch(task);
+            self.ranks.get(task.0 as usize).inspect(|&rank| prefetch(rank));
+        }
     }
 }
 
