@@ -49,6 +49,7 @@ def parse() -> argparse.Namespace:
     cli.add_argument("suites", nargs="*", help=f"any of {', '.join(names)} (default: all)")
     cli.add_argument("--mpirage", type=Path, help="the binary (default: a new release build)")
     cli.add_argument("--docs", action="store_true", help="rewrite the page and its plot")
+    cli.add_argument("--repeats", type=int, default=9, help="the most runs of a short case")
     cli.add_argument(
         "--retime",
         action="append",
@@ -73,7 +74,7 @@ def parse() -> argparse.Namespace:
 
 def main() -> int:
     args = parse()
-    lab = Lab(args.mpirage or build(), args.work)
+    lab = Lab(args.mpirage or build(), args.work, args.repeats)
     known = suites(PAGE.with_suffix(".svg") if args.docs else None)
     sections = {"machine": machine(lab)}
     print(sections["machine"])

@@ -16,7 +16,7 @@ from bench import generate
 from bench.cases import HERE, Case
 
 # A short run is repeated, within this much time, and the fastest one counts.
-REPEATS, REPEAT_SECONDS = 9, 1.5
+REPEAT_SECONDS = 1.5
 # The usual default, which mpirage must live with at any size.
 OPEN_FILES = 1024
 
@@ -66,8 +66,8 @@ def with_printed_time(run: Run) -> Run:
 class Lab:
     """Keeps workloads and SimGrid's results in `folder`, as both are slow to make."""
 
-    def __init__(self, mpirage: Path, folder: Path) -> None:
-        self.binary, self.folder = mpirage.resolve(), folder.resolve()
+    def __init__(self, mpirage: Path, folder: Path, repeats: int = 1) -> None:
+        self.binary, self.folder, self.repeats = mpirage.resolve(), folder.resolve(), repeats
         self.folder.mkdir(parents=True, exist_ok=True)
         self.meter = self.folder / "meter"
         if not self.meter.exists():
@@ -123,7 +123,7 @@ class Lab:
     def best(self, arguments: Sequence[str], folder: Path) -> Run:
         """The fastest of a few runs of mpirage."""
         runs: list[Run] = []
-        while len(runs) < REPEATS and sum(run.wall for run in runs) < REPEAT_SECONDS:
+        while len(runs) < self.repeats and sum(run.wall for run in runs) < REPEAT_SECONDS:
             runs.append(self.measure([str(self.binary), *arguments], folder, limit_open_files))
         return replace(min(runs, key=lambda run: run.cpu), wall=min(run.wall for run in runs))
 

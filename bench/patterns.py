@@ -126,6 +126,7 @@ def butterfly(job: Job, rank: int, rng: random.Random) -> Iterator[str]:
             yield f"irecv {peer} 0 250000000 {DOUBLE}"
             yield f"send {peer} 0 250000000 {DOUBLE}"
             yield f"wait {peer} {rank} 0"
+        yield "barrier"
 
 
 def pingpong(job: Job, rank: int, _rng: random.Random) -> Iterator[str]:

@@ -8,6 +8,8 @@ from bench.tables import Table, duration, megabytes
 
 RANKS = [4**power for power in range(4, 11)]
 SIMGRID_RANKS = 4096
+# SimGrid 3.32 crashes in this replay with its `mpich` selector.
+SIMGRID_ALLREDUCE = "--cfg=smpi/allreduce:rdb"
 STEPS = (10, 100, 1000)
 
 Curve = dict[int, Run]
@@ -30,7 +32,7 @@ def by_ranks(lab: Lab, picture: Path | None) -> Table:
         ours[ranks] = lab.mpirage(halo(ranks, 1), "--mpi mpich")
         beside: tuple[str, ...] = ()
         if ranks <= SIMGRID_RANKS:
-            run = theirs[ranks] = lab.simgrid(halo(ranks, 1), "--cfg=smpi/coll-selector:mpich")
+            run = theirs[ranks] = lab.simgrid(halo(ranks, 1), SIMGRID_ALLREDUCE)
             beside = duration(run.cpu), megabytes(run.memory)
         table.add(f"{ranks:,}", *cells(ours[ranks]), *beside)
     if picture:

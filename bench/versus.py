@@ -8,7 +8,7 @@ from bench.cases import Case
 from bench.lab import Lab, Run, RunError
 from bench.tables import Table, duration, megabytes, times
 
-REPLAY_TOLERANCE, LIVE_TOLERANCE = 2e-5, 1e-2
+REPLAY_TOLERANCE, WIDER_TOLERANCE, LIVE_TOLERANCE = 2e-5, 1e-4, 1e-2
 
 
 def check(case: Case, ours: Run, theirs: Run) -> None:
@@ -16,8 +16,11 @@ def check(case: Case, ours: Run, theirs: Run) -> None:
     if ours.result != (case.result or theirs.result):
         raise RunError(f"{case.name} computes {ours.result}, not {case.result or theirs.result}")
     tolerance = LIVE_TOLERANCE if case.program else REPLAY_TOLERANCE
-    if case.seconds and not math.isclose(ours.simulated, case.seconds, rel_tol=tolerance):
-        raise RunError(f"{case.name} takes {ours.simulated} simulated seconds, not {case.seconds}")
+    expected = case.seconds
+    if not expected and not case.program:
+        expected, tolerance = theirs.simulated, WIDER_TOLERANCE
+    if expected and not math.isclose(ours.simulated, expected, rel_tol=tolerance):
+        raise RunError(f"{case.name} takes {ours.simulated} simulated seconds, not {expected}")
 
 
 def machine_factor(lab: Lab) -> float:
