@@ -101,7 +101,7 @@ impl Index {
     /// Chains the entries that came since the last search, under their keys blurred by `class`.
     fn catch_up(&mut self, entries: &[Entry], class: usize) {
         let next = &mut self.next[class];
-        for (position, entry) in (0..).zip(entries).skip(next.len()) {
+        for (position, entry) in (next.len() as u32..).zip(&entries[next.len()..]) {
             next.push(NONE);
             if entry.item == NONE {
                 continue;

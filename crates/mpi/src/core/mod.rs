@@ -9,6 +9,7 @@ mod stall;
 mod state;
 mod strand;
 mod transfer;
+mod transfers;
 
 pub(crate) use gate::*;
 pub(crate) use lull::*;
@@ -19,3 +20,4 @@ pub(crate) use stall::*;
 pub(crate) use state::*;
 pub(crate) use strand::*;
 pub(crate) use transfer::*;
+pub(crate) use transfers::*;

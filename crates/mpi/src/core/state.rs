@@ -8,9 +8,8 @@ use mpirage_base::{Diagnostic, Seconds, prefetch};
 use mpirage_engine::{Engine, Token};
 use mpirage_platform::HostId;
 use rustc_hash::FxHashMap;
-use slab::Slab;
 
-use super::{Gate, GateId, Handle, Membership, Polls, Queue, Scheduler, Stall, TaskId, Transfer};
+use super::{Gate, GateId, Handle, Membership, Polls, Queue, Scheduler, Stall, TaskId, Transfers};
 use crate::collective::Layouts;
 use crate::perform::{Foundings, Meetings, Persistent};
 use crate::{
@@ -22,7 +21,7 @@ pub(crate) struct State {
     pub engine: Engine,
     pub scheduler: Scheduler,
     pub ranks: Vec<RankState>,
-    pub transfers: Slab<Transfer>,
+    pub transfers: Transfers,
     /// Beside each transfer, if anybody observes messages.
     pub message_ids: Vec<MessageId>,
     /// The transfers of freed receives that have not matched.
@@ -113,7 +112,7 @@ impl State {
             engine,
             scheduler: Scheduler::default(),
             ranks: hosts.iter().map(rank).collect(),
-            transfers: Slab::new(),
+            transfers: Transfers::default(),
             message_ids: Vec::new(),
             orphaned: FxHashMap::default(),
             undecided: FxHashMap::default(),

@@ -95,6 +95,7 @@ pub(crate) struct Letter {
     pub size: Bytes,
 }
 
+#[repr(align(64))]
 pub(crate) struct Transfer {
     pub letter: Letter,
     pub flags: Flags,

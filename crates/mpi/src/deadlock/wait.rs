@@ -29,7 +29,7 @@ impl<'a> Waits<'a> {
     pub fn new(world: &'a World) -> Self {
         let state = world.0.state.borrow();
         let mut awaited = FxHashMap::default();
-        for (index, transfer) in &state.transfers {
+        for (index, transfer) in state.transfers.iter() {
             let handles = [Handle::sender(index as u32), Handle::receiver(index as u32)];
             for (handle, task) in handles.into_iter().zip(transfer.waiters) {
                 if task != TaskId::NONE && !state.is_done(handle) {

@@ -63,26 +63,33 @@ impl Strand {
     fn gather_active(&self, requests: &[RequestId]) -> Result<Active> {
         let mut active = Active::default();
         for &request in requests {
-            active.handles.extend(self.active(request)?);
+            if let Some(handle) = self.active(request)? {
+                active.handles.push(handle);
+            }
         }
         if active.handles.len() < requests.len() {
             let is_active = |&at: &u32| matches!(self.active(requests[at as usize]), Ok(Some(_)));
             active.positions = (0..requests.len() as u32).filter(is_active).collect();
         }
-        // A request that is listed twice would be waited for twice, and signalled once.
+        if !requests.is_sorted_by(|a, b| a.0 < b.0) {
+            self.check_distinct(&active.handles)?;
+        }
+        Ok(active)
+    }
+
+    /// A request that is listed twice would be waited for twice, and signalled once.
+    fn check_distinct(&self, handles: &[Handle]) -> Result<()> {
         let state = &mut *self.state();
         let mut mark = |handle: Handle| {
             let (flags, listed) = (state.flags(handle), handle.own(Flags::SEND_LISTED));
             flags.toggle(listed);
             flags.contains(listed)
         };
-        if active.handles.len() > 1 && !active.handles.iter().all(|&handle| mark(handle)) {
+        if !handles.iter().all(|&handle| mark(handle)) {
             return Err(Diagnostic::new("this call lists one request twice"));
         }
-        if active.handles.len() > 1 {
-            active.handles.iter().for_each(|&handle| _ = mark(handle));
-        }
-        Ok(active)
+        handles.iter().for_each(|&handle| _ = mark(handle));
+        Ok(())
     }
 
     #[inline]
