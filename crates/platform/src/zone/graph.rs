@@ -3,6 +3,7 @@
 //! Invariant: loading is linear in the routes. The tree of paths from a source is searched on first
 //! use, and breaks ties as the named algorithm would. Tests compare it with SimGrid's.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::OnceLock;
@@ -24,27 +25,36 @@ pub(crate) enum TieBreak {
     Dijkstra,
 }
 
+/// For each vertex, its neighbours and the number of links to each.
+type Arcs = Vec<Vec<(u32, u32)>>;
+
 #[derive(Debug)]
 pub(crate) struct Graph {
     pub tie_break: TieBreak,
     numbers: FxHashMap<Node, u32>,
-    vertices: Vec<Vertex>,
-    kept_entries: AtomicUsize,
+    nodes: Vec<Node>,
+    arcs: Arcs,
+    core: OnceLock<Core>,
 }
 
+/// The graph without its leaves, which no path crosses. Most hosts are leaves of a few switches.
 #[derive(Debug)]
-struct Vertex {
-    node: Node,
-    /// Each neighbour, and the number of links to it.
-    arcs: Vec<(u32, u32)>,
-    /// The predecessor of each vertex on its path from this one.
-    tree: OnceLock<Box<[u32]>>,
+struct Core {
+    tie_break: TieBreak,
+    /// For each vertex of the whole graph, the one here that it is or hangs from.
+    anchors: Vec<u32>,
+    /// In the order of the whole graph, which decides ties.
+    nodes: Vec<Node>,
+    arcs: Arcs,
+    /// From each vertex, the predecessor of every other.
+    trees: Vec<OnceLock<Vec<u32>>>,
+    kept_entries: AtomicUsize,
 }
 
 impl Graph {
     pub fn new(tie_break: TieBreak) -> Self {
-        let (numbers, vertices, kept_entries) = Default::default();
-        Self { tie_break, numbers, vertices, kept_entries }
+        let (numbers, nodes, arcs, core) = Default::default();
+        Self { tie_break, numbers, nodes, arcs, core }
     }
 
     pub fn add_member(&mut self, node: Node) {
@@ -56,60 +66,91 @@ impl Graph {
     pub fn add_arc(&mut self, ends: [Node; 2], links: u32) {
         let [from, to] = ends.map(|node| self.number(node));
         if from != to {
-            self.vertices[from as usize].arcs.push((to, links));
+            self.arcs[from as usize].push((to, links));
         }
     }
 
     fn number(&mut self, node: Node) -> u32 {
         *self.numbers.entry(node).or_insert_with(|| {
-            self.vertices.push(Vertex { node, arcs: Vec::new(), tree: OnceLock::new() });
-            self.vertices.len() as u32 - 1
+            self.nodes.push(node);
+            self.arcs.push(Vec::new());
+            self.nodes.len() as u32 - 1
         })
     }
 
     /// The nodes on the path between two different ones, both included.
     pub fn path(&self, from: Node, to: Node) -> Option<Vec<Node>> {
-        let (source, target) = (*self.numbers.get(&from)?, *self.numbers.get(&to)?);
-        // Hosts that hang off one switch share its tree.
-        let root = match self.vertices[source as usize].arcs[..] {
-            [(only, _)] => only,
-            _ => source,
-        };
-        let passing;
-        let tree = match self.kept_tree(root) {
-            Some(kept) => kept,
-            None => {
-                passing = self.search(root);
-                &passing
-            }
-        };
-        let (mut path, mut here) = (vec![to], target);
+        let core = self.core.get_or_init(|| Core::of(self));
+        let anchor = |node| Some(core.anchors[*self.numbers.get(&node)? as usize]);
+        let (root, mut here) = (anchor(from)?, anchor(to)?);
+        let tree =
+            core.kept_tree(root).map_or_else(|| Cow::Owned(core.search(root)), Cow::Borrowed);
+        let mut path = vec![to, core.nodes[here as usize]];
         while here != root {
             here = tree[here as usize];
-            path.push(self.vertices.get(here as usize)?.node);
+            path.push(*core.nodes.get(here as usize)?);
         }
-        path.extend((root != source).then_some(from));
+        path.push(from);
+        path.dedup();
         path.reverse();
         Some(path)
     }
 
+    /// For each leaf, the only vertex that its arcs lead to and come from.
+    fn stems(&self) -> Vec<Option<u32>> {
+        let stem = |arcs: &Vec<_>| match arcs[..] {
+            [(only, _)] if self.arcs[only as usize].len() > 1 => Some(only),
+            _ => None,
+        };
+        let mut stems: Vec<_> = self.arcs.iter().map(stem).collect();
+        let mut is_entered = vec![false; stems.len()];
+        for (from, arcs) in (0..).zip(&self.arcs) {
+            for &(to, _) in arcs {
+                stems[to as usize].take_if(|stem| *stem != from);
+                is_entered[to as usize] = true;
+            }
+        }
+        stems.into_iter().zip(is_entered).map(|(stem, entered)| stem.filter(|_| entered)).collect()
+    }
+}
+
+impl Core {
+    fn of(graph: &Graph) -> Self {
+        let stems = graph.stems();
+        let members: Vec<_> = (0..stems.len()).filter(|&vertex| stems[vertex].is_none()).collect();
+        let place =
+            |vertex: u32| members.binary_search(&(vertex as usize)).map(|at| at as u32).ok();
+        let inner_arcs = |&member: &usize| {
+            graph.arcs[member].iter().filter_map(|&(to, links)| Some((place(to)?, links))).collect()
+        };
+        let anchors = (0..).zip(&stems).filter_map(|(vertex, stem)| place(stem.unwrap_or(vertex)));
+        Self {
+            tie_break: graph.tie_break,
+            anchors: anchors.collect(),
+            nodes: members.iter().map(|&member| graph.nodes[member]).collect(),
+            arcs: members.iter().map(inner_arcs).collect(),
+            trees: vec![OnceLock::new(); members.len()],
+            kept_entries: AtomicUsize::new(0),
+        }
+    }
+
     fn kept_tree(&self, root: u32) -> Option<&[u32]> {
-        let tree = &self.vertices[root as usize].tree;
+        let tree = &self.trees[root as usize];
         let has_room =
-            || self.kept_entries.fetch_add(self.vertices.len(), Ordering::Relaxed) < KEPT_ENTRIES;
+            || self.kept_entries.fetch_add(self.nodes.len(), Ordering::Relaxed) < KEPT_ENTRIES;
         (tree.get().is_some() || has_room()).then(|| &**tree.get_or_init(|| self.search(root)))
     }
 
-    fn search(&self, root: u32) -> Box<[u32]> {
-        let mut costs = vec![u64::MAX; self.vertices.len()];
-        let mut tree = vec![UNREACHED; self.vertices.len()];
+    fn search(&self, root: u32) -> Vec<u32> {
+        let mut costs = vec![u64::MAX; self.nodes.len()];
+        let mut tree = vec![UNREACHED; self.nodes.len()];
         let mut queue = BinaryHeap::from([Reverse((0, root))]);
         costs[root as usize] = 0;
         while let Some(Reverse((cost, here))) = queue.pop() {
             if cost > costs[here as usize] {
                 continue;
             }
-            for &(next, links) in &self.vertices[here as usize].arcs {
+            for &(next, links) in &self.arcs[here as usize] {
                 let (cost, known) = (cost + u64::from(links), costs[next as usize]);
                 if cost < known {
                     (costs[next as usize], tree[next as usize]) = (cost, here);
@@ -122,7 +163,7 @@ impl Graph {
                 }
             }
         }
-        tree.into()
+        tree
     }
 }
 

@@ -127,7 +127,7 @@ fn random_clusters_of_each_topology_route_as_in_simgrid() {
 
 /// A connected graph whose edges have one or two links, so that many paths tie.
 fn graph(random: &mut Rng, routing: &str) -> String {
-    let count = 9;
+    let count = 12;
     let mut body = format!(r#"<zone id="z" routing="{routing}">"#);
     for node in 0..count {
         body += &match node % 3 {
@@ -137,7 +137,8 @@ fn graph(random: &mut Rng, routing: &str) -> String {
     }
     let mut routes = String::new();
     for to in 1..count {
-        for from in random.choose_multiple(0..to, 2) {
+        let neighbours = random.usize(1..4);
+        for from in random.choose_multiple(0..to, neighbours) {
             routes += &format!(r#"<route src="n{from}" dst="n{to}">"#);
             for part in 0..random.u32(1..3) {
                 let id = format!("l{from}_{to}_{part}");
