@@ -77,7 +77,7 @@ impl Rank {
         let observed = self.begin(call);
         // Looked up first, as the call may free it.
         let communicator = if observed { self.announce(call, site) } else { None };
-        {
+        if !self.0.perform_at_once(call)? {
             let mut run = pin!(self.0.perform(call, site, outcome));
             poll_fn(|context| {
                 let poll = run.as_mut().poll(context);

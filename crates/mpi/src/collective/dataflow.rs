@@ -111,7 +111,8 @@ impl Case {
     fn check(self, model: Model, label: &str) {
         let per_host = [1, 2, 5][self.seed as usize / 4 % 3];
         let hosts = self.ranks.div_ceil(per_host);
-        let host = |rank| HostId(if self.seed % 5 == 0 { rank % hosts } else { rank / per_host });
+        let host =
+            |rank| HostId(if self.seed.is_multiple_of(5) { rank % hosts } else { rank / per_host });
         let world = world(cluster(hosts), model, (0..self.ranks).map(host).collect());
         let (heard, received) = (
             (0..self.ranks).map(|rank| 1 << rank).collect(),

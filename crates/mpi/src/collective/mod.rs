@@ -15,26 +15,27 @@ mod rules;
 mod selection;
 mod team;
 
-use algorithm::Algorithm;
-use args::Args;
+use algorithm::{Algorithm, Running};
+pub(crate) use args::Args;
 pub(crate) use layout::Layouts;
 use mpirage_base::Bytes;
 pub use selection::{Listing, Selection, catalogue};
 pub(crate) use team::Team;
 
+use crate::CollectiveKind;
 use crate::core::Handle;
-use crate::{Collective, CollectiveKind};
 
-/// Runs a user's call, and counts its algorithm for the summary.
-pub(crate) async fn run(team: &Team<'_>, call: &Collective, blocking: bool) {
-    let args = Args::of(call, blocking);
-    let algorithm =
-        if team.second.is_empty() { team.choose(&args) } else { inter::THROUGH_LEADERS };
-    if team.me() == 0 {
-        let algorithms = &mut team.strand.state().totals.algorithms;
-        *algorithms.entry((call.kind.name(), algorithm.name())).or_default() += 1;
+impl Team<'_> {
+    /// The schedule of a user's call. Its algorithm is counted for the summary.
+    pub fn begin<'a>(&'a self, args: &'a Args) -> Running<'a> {
+        let algorithm =
+            if self.second.is_empty() { self.choose(args) } else { inter::THROUGH_LEADERS };
+        if self.me() == 0 {
+            let algorithms = &mut self.strand.state().totals.algorithms;
+            *algorithms.entry((args.kind.name(), algorithm.name())).or_default() += 1;
+        }
+        (algorithm.run)(self, args)
     }
-    (algorithm.run)(team, &args).await;
 }
 
 /// The collectives that other calls are made of. Both sides of an intercommunicator take part as one.
@@ -44,8 +45,8 @@ impl Team<'_> {
     }
 
     /// Runs whatever algorithm the model has for `args`.
-    async fn run(&self, args: &Args) {
-        (self.choose(args).run)(self, args).await;
+    fn run<'a>(&'a self, args: &'a Args) -> Running<'a> {
+        (self.choose(args).run)(self, args)
     }
 
     /// Runs steps one after another as non-blocking collectives, beside the caller.

@@ -118,8 +118,9 @@ impl<'a> Team<'a> {
     }
 
     #[inline]
-    async fn post_send(&self, to: WorldRank, size: Bytes, manner: Manner) -> Handle {
-        self.strand.send(self.letter(self.strand.rank, to, size), manner).await
+    fn post_send(&self, to: u32, size: Bytes, immediate: bool) -> impl Future<Output = Handle> {
+        let letter = self.letter(self.strand.rank, self.member(to), size);
+        self.strand.send(letter, Manner::internal(immediate))
     }
 
     #[inline]
@@ -130,19 +131,19 @@ impl<'a> Team<'a> {
 
     #[inline]
     pub(super) async fn send(&self, to: u32, size: Bytes) {
-        let sent = self.post_send(self.member(to), size, Manner::internal(false)).await;
-        self.strand.finish(&[sent]).await;
+        let sent = self.post_send(to, size, false).await;
+        self.strand.finish([sent]).await;
     }
 
     #[inline]
-    pub async fn recv(&self, from: u32) {
-        self.strand.finish(&[self.post_receive(from)]).await;
+    pub fn recv(&self, from: u32) -> impl Future<Output = ()> {
+        self.strand.finish([self.post_receive(from)])
     }
 
     #[inline]
     pub(super) async fn sendrecv(&self, to: u32, size: Bytes, from: u32) {
-        let sent = self.post_send(self.member(to), size, Manner::internal(true)).await;
-        self.strand.finish(&[sent, self.post_receive(from)]).await;
+        let sent = self.post_send(to, size, true).await;
+        self.strand.finish([sent, self.post_receive(from)]).await;
     }
 
     /// One message between two members, unless they are the same. The others do nothing.
@@ -190,7 +191,7 @@ pub(super) struct Batch<'a> {
 impl Batch<'_> {
     #[inline]
     pub async fn send(&mut self, to: u32, size: Bytes) {
-        let sent = self.team.post_send(self.team.member(to), size, Manner::internal(true)).await;
+        let sent = self.team.post_send(to, size, true).await;
         self.handles.push(sent);
     }
 

@@ -1,8 +1,12 @@
 //! A sequence of activities on behalf of one rank: the things that it can await.
+//!
+//! The common ones act when they are called, and give a flat future that must be awaited at once.
+//! As nested `async fn`s they would cost a cache line and a jump for each level at every wake-up.
 
 use std::cell::RefMut;
 use std::future::poll_fn;
-use std::task::Poll;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 
 use mpirage_base::{Bytes, Flops, Seconds};
 
@@ -37,6 +41,33 @@ impl Manner {
     }
 }
 
+#[must_use]
+pub(crate) struct Park<'a> {
+    strand: &'a Strand,
+    /// 2 before it yields, 1 while it is parked, and 0 if it need not yield.
+    turns: u8,
+}
+
+impl Park<'_> {
+    #[inline]
+    fn turn(&mut self) -> Poll<()> {
+        if self.turns == 2 || self.turns == 1 && self.strand.world.0.autopsy.get() {
+            self.turns = 1;
+            return Poll::Pending;
+        }
+        Poll::Ready(())
+    }
+}
+
+impl Future for Park<'_> {
+    type Output = ();
+
+    #[inline]
+    fn poll(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<()> {
+        self.turn()
+    }
+}
+
 impl Strand {
     #[inline]
     pub fn state(&self) -> RefMut<'_, State> {
@@ -56,12 +87,13 @@ impl Strand {
 
     /// Yields until the task has all the signals that it needs.
     #[inline]
-    pub fn park(&self) -> impl Future<Output = ()> {
-        let mut parked = false;
-        poll_fn(move |_| {
-            let resumed = std::mem::replace(&mut parked, true) && !self.world.0.autopsy.get();
-            if resumed { Poll::Ready(()) } else { Poll::Pending }
-        })
+    pub fn park(&self) -> Park<'_> {
+        Park { strand: self, turns: 2 }
+    }
+
+    #[inline]
+    fn park_if(&self, needed: bool) -> Park<'_> {
+        Park { strand: self, turns: if needed { 2 } else { 0 } }
     }
 
     #[inline]
@@ -81,46 +113,61 @@ impl Strand {
     }
 
     #[inline]
-    pub async fn sleep(&self, duration: Seconds) {
-        if duration > Seconds::ZERO {
-            {
-                let state = &mut *self.state();
-                state.engine.sleep(duration, Alarm::Task(self.task).into());
-                state.stall.pending += 1;
-                state.scheduler[self.task].needed = 1;
-            }
-            self.park().await;
+    pub fn sleep(&self, duration: Seconds) -> Park<'_> {
+        let sleeps = duration > Seconds::ZERO;
+        if sleeps {
+            let state = &mut *self.state();
+            state.engine.sleep(duration, Alarm::Task(self.task).into());
+            state.stall.pending += 1;
+            state.scheduler[self.task].needed = 1;
         }
+        self.park_if(sleeps)
     }
 
     /// Runs `threads` computations of `flops` each, on at most `core_share` of a core each.
     #[inline]
-    pub async fn compute(&self, flops: Flops, threads: u32, core_share: f64) {
-        {
-            let state = &mut *self.state();
-            let host = state.ranks[self.rank.index()].host;
-            for _ in 0..threads {
-                state.engine.compute(host, flops, core_share, Alarm::Task(self.task).into());
-            }
-            state.stall.pending += u64::from(threads);
-            state.scheduler[self.task].needed = threads;
+    pub fn compute(&self, flops: Flops, threads: u32, core_share: f64) -> Park<'_> {
+        let state = &mut *self.state();
+        let host = state.ranks[self.rank.index()].host;
+        for _ in 0..threads {
+            state.engine.compute(host, flops, core_share, Alarm::Task(self.task).into());
         }
-        self.park().await;
+        state.stall.pending += u64::from(threads);
+        state.scheduler[self.task].needed = threads;
+        self.park()
+    }
+
+    #[inline]
+    pub fn has_overheads(&self) -> bool {
+        self.world.0.overheads.is_some()
     }
 
     /// Pays the sender's overhead, and posts.
     #[inline]
-    pub async fn send(&self, letter: Letter, manner: Manner) -> Handle {
-        let flags = manner.flags | self.protocol(manner.mode, letter.size);
-        if let Some(overheads) = self.overheads() {
-            let table = if manner.immediate {
-                Some(&overheads.immediate_send)
-            } else {
-                let pays = manner.mode == SendMode::Synchronous || flags.contains(Flags::DETACHED);
-                pays.then_some(&overheads.send)
-            };
-            self.sleep(table.map_or(Seconds::ZERO, |table| table.of(letter.size))).await;
+    pub fn send(&self, letter: Letter, manner: Manner) -> impl Future<Output = Handle> {
+        let mut posted = match self.overheads() {
+            None => Ok(self.post_send(letter, manner)),
+            Some(overheads) => Err(Box::pin(self.pay_and_send(overheads, letter, manner))),
+        };
+        poll_fn(move |context| match &mut posted {
+            Ok(handle) => Poll::Ready(*handle),
+            Err(paying) => paying.as_mut().poll(context),
+        })
+    }
+
+    async fn pay_and_send(&self, overheads: &Overheads, letter: Letter, manner: Manner) -> Handle {
+        let is_detached = self.protocol(manner.mode, letter.size).contains(Flags::DETACHED);
+        if manner.immediate {
+            self.sleep(overheads.immediate_send.of(letter.size)).await;
+        } else if is_detached || manner.mode == SendMode::Synchronous {
+            self.sleep(overheads.send.of(letter.size)).await;
         }
+        self.post_send(letter, manner)
+    }
+
+    #[inline]
+    pub fn post_send(&self, letter: Letter, manner: Manner) -> Handle {
+        let flags = manner.flags | self.protocol(manner.mode, letter.size);
         self.state().post_send(self.task, letter, flags, manner.purpose)
     }
 
@@ -138,15 +185,36 @@ impl Strand {
 
     /// Returns once all are complete and their receive overheads are paid.
     #[inline]
-    pub async fn wait_all(&self, handles: &[Handle]) {
-        let since = self.world.now();
-        if self.watch_pending(handles) > 0 {
-            self.park().await;
-        }
-        self.note_needs(since, handles);
-        if self.overheads().is_some() {
-            self.sleep(self.receive_overheads(handles, since)).await;
-        }
+    pub fn wait_all(&self, handles: impl AsRef<[Handle]>) -> impl Future<Output = ()> {
+        self.wait::<false>(handles)
+    }
+
+    /// Waits for all, and releases them.
+    #[inline]
+    pub fn finish(&self, handles: impl AsRef<[Handle]>) -> impl Future<Output = ()> {
+        self.wait::<true>(handles)
+    }
+
+    #[inline]
+    fn wait<const RELEASE: bool>(&self, handles: impl AsRef<[Handle]>) -> impl Future<Output = ()> {
+        let mut park = self.park_if(self.watch_pending(handles.as_ref()) > 0);
+        let (since, mut paying) = (self.world.now(), false);
+        poll_fn(move |_| {
+            let (strand, handles) = (park.strand, handles.as_ref());
+            ready!(park.turn());
+            if !paying {
+                strand.note_needs(since, handles);
+                if strand.has_overheads() {
+                    (park, paying) = (strand.sleep(strand.receive_overheads(handles, since)), true);
+                    ready!(park.turn());
+                }
+            }
+            if RELEASE {
+                let state = &mut *strand.state();
+                handles.iter().for_each(|&handle| state.release(handle));
+            }
+            Poll::Ready(())
+        })
     }
 
     /// Returns once one is complete, with no overhead paid.
@@ -161,14 +229,6 @@ impl Strand {
         self.note_needs(since, handles);
         let state = &mut *self.state();
         handles.iter().for_each(|&handle| state.watch(handle, TaskId::NONE));
-    }
-
-    /// Waits for all, and releases them.
-    #[inline]
-    pub async fn finish(&self, handles: &[Handle]) {
-        self.wait_all(handles).await;
-        let state = &mut *self.state();
-        handles.iter().for_each(|&handle| state.release(handle));
     }
 
     #[inline]

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use mpirage_base::{Diagnostic, Flops, Result};
 
 use super::Persistent;
-use crate::collective::{self, Team};
+use crate::collective::{Args, Team};
 use crate::core::{Handle, Strand, no_such_rank};
 use crate::{
-    Collective, CollectiveKind, CommId, Communicator, Housekeeping, Launch, Root, Site, Sizes, Step,
+    Collective, CollectiveKind, CommId, Communicator, Housekeeping, Launch, RequestId, Root, Site,
+    Sizes, Step,
 };
 
 /// A collective call that runs in the background, once or at each start.
@@ -20,27 +21,41 @@ pub(crate) struct Schedule {
 }
 
 impl Strand {
-    pub(super) async fn perform_collective(
+    fn enter_collective(
         &self,
         call: &Collective,
         launch: Launch,
         site: Site,
-    ) -> Result<()> {
+    ) -> Result<(Communicator, u32)> {
         check(call, &self.state().communicator(self.rank, call.comm)?)?;
-        let function = launch.pick(call.kind.names());
-        let (communicator, sequence) = self.meet(call.comm, function, site, Some(call))?;
-        let Some(request) = launch.request() else {
-            let team = Team::new(self, &communicator, sequence);
-            if self.model().barrier_in_collectives {
-                team.barrier().await;
-            }
-            collective::run(&team, call, true).await;
-            if call.flops > Flops::ZERO {
-                self.state().emit_step(|| Step::Reducing(self.rank));
-                self.burst(call.flops, 1).await;
-            }
-            return Ok(());
+        self.meet(call.comm, launch.pick(call.kind.names()), site, Some(call))
+    }
+
+    pub(super) async fn perform_collective(&self, call: &Collective, site: Site) -> Result<()> {
+        let team = {
+            let (communicator, sequence) = self.enter_collective(call, Launch::Blocking, site)?;
+            Team::new(self, &communicator, sequence)
         };
+        if self.model().barrier_in_collectives {
+            Box::pin(team.barrier()).await;
+        }
+        team.begin(&Args::of(call, true)).await;
+        if call.flops > Flops::ZERO {
+            self.state().emit_step(|| Step::Reducing(self.rank));
+            self.burst(call.flops, 1).await;
+        }
+        Ok(())
+    }
+
+    pub(super) fn launch_collective(
+        &self,
+        call: &Collective,
+        launch: Launch,
+        request: RequestId,
+        site: Site,
+    ) -> Result<()> {
+        let (communicator, sequence) = self.enter_collective(call, launch, site)?;
+        let function = launch.pick(call.kind.names());
         let schedule = Rc::new(Schedule { function, communicator, sequence, call: call.clone() });
         match launch {
             Launch::Persistent(_) => self.keep(request, Persistent::Collective(schedule)),
@@ -51,7 +66,7 @@ impl Strand {
     pub(super) fn start_schedule(&self, schedule: Rc<Schedule>) -> Handle {
         self.in_background(schedule.function, async move |strand| {
             let team = Team::new(strand, &schedule.communicator, schedule.sequence);
-            collective::run(&team, &schedule.call, false).await;
+            team.begin(&Args::of(&schedule.call, false)).await;
         })
     }
 

@@ -138,7 +138,7 @@ impl Strand {
         let done = self.state().is_done(handle);
         self.count_failure(|polls| &mut polls.tests, !done);
         if done {
-            self.wait_all(&[handle]).await;
+            self.wait_all([handle]).await;
             *self.state().flags(handle) |= handle.own(Flags::SEND_SEEN);
         }
         done

@@ -226,9 +226,9 @@ impl Strand {
         };
         let sent = self.send(letter, Manner::internal(true)).await;
         let received = self.state().post_receive(self.task, wanted, Flags::empty());
-        self.wait_all(&[sent, received]).await;
+        self.wait_all([sent, received]).await;
         let offer = self.state().transfer(received).letter.ticket;
-        self.finish(&[sent, received]).await;
+        self.finish([sent, received]).await;
         let (theirs, group) = self.state().foundings.offers.remove(offer.index());
         Ok(Founded { context: proposed.min(theirs), sides: [local.clone(), group] })
     }

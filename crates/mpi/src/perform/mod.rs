@@ -21,7 +21,7 @@ use crate::core::{GateId, Strand};
 use crate::{Call, Collective, CollectiveKind, CommId, Launch, Operation, Outcome, Site};
 
 impl Strand {
-    /// The common calls run in place. The rest are boxed, to keep a rank's future small.
+    /// All but [`Self::perform_at_once`]'s. The common ones run in place. The rest are boxed, to keep a rank's future small.
     #[inline]
     pub(crate) async fn perform(
         &self,
@@ -37,20 +37,20 @@ impl Strand {
             ) => {
                 self.perform_send(send, *launch).await?;
             }
-            Call::Operate(
-                Operation::Receive(receive),
-                launch @ (Launch::Blocking | Launch::Immediate(_)),
-            ) => {
-                outcome.status = self.perform_receive(receive, *launch).await?;
+            Call::Operate(Operation::Receive(receive), Launch::Blocking) => {
+                let handle = self.post_receive(receive)?;
+                self.wait_all([handle]).await;
+                outcome.status = self.retire(handle);
             }
             Call::Operate(Operation::Exchange(exchange), Launch::Blocking) => {
                 outcome.status = self.exchange(exchange).await?;
             }
             Call::Complete(complete) => self.complete(complete, outcome).await?,
             Call::Probe(probe) => self.probe(probe, outcome).await?,
-            Call::Operate(Operation::Collective(collective), launch) => {
-                Box::pin(self.perform_collective(collective, *launch, site)).await?;
-            }
+            Call::Operate(Operation::Collective(collective), launch) => match launch.request() {
+                Some(request) => self.launch_collective(collective, *launch, request, site)?,
+                None => Box::pin(self.perform_collective(collective, site)).await?,
+            },
             &Call::ReadClock { times } => {
                 self.sleep(self.model().clock_cost * f64::from(times)).await
             }
@@ -64,7 +64,7 @@ impl Strand {
             &Call::Init { synchronise } => self.init(synchronise).await,
             Call::Finalize if self.model().barrier_in_finalize => {
                 let barrier = Collective::new(CollectiveKind::Barrier, CommId::WORLD, Bytes::ZERO);
-                self.perform_collective(&barrier, Launch::Blocking, site).await?;
+                self.perform_collective(&barrier, site).await?;
             }
             &Call::Sleep(duration) => {
                 let since = self.world.now();

@@ -4,8 +4,8 @@ use mpirage_base::{Diagnostic, Result};
 
 use crate::core::{Channel, Flags, Handle, Key, Letter, Manner, Strand, Traffic};
 use crate::{
-    Detail, Exchange, Expect, Launch, Purpose, Receive, ReceiveMode, RequestId, Send, Source,
-    Status, Wanted,
+    Call, Detail, Exchange, Expect, Launch, Operation, Purpose, Receive, ReceiveMode, RequestId,
+    Send, Source, Status, Wanted,
 };
 
 /// A send whose peer is looked up. `None` stands for one to `MPI_PROC_NULL`.
@@ -73,29 +73,38 @@ impl Strand {
         let handle = self.post_outgoing(self.outgoing(send, launch != Launch::Blocking)?).await;
         match launch.request() {
             Some(request) => self.activate(request, handle)?,
-            None => self.finish(&[handle]).await,
+            None => self.finish([handle]).await,
         }
         Ok(())
     }
 
+    /// Makes the commonest calls that never wait, without the cost of a future.
     #[inline]
-    pub(super) async fn perform_receive(
-        &self,
-        receive: &Receive,
-        launch: Launch,
-    ) -> Result<Status> {
-        let handle = match receive.mode {
-            ReceiveMode::Claimed(claim) => self.receive_claimed(claim)?,
-            _ => self.post_incoming(self.incoming(&receive.wanted)?),
-        };
-        if let Some(request) = launch.request() {
-            if receive.mode == ReceiveMode::Standard && receive.wanted.has_wildcard() {
-                self.watch_choice(handle, request);
+    pub(crate) fn perform_at_once(&self, call: &Call) -> Result<bool> {
+        let Call::Operate(operation, Launch::Immediate(request)) = call else { return Ok(false) };
+        let handle = match operation {
+            Operation::Send(send) if !self.has_overheads() => match self.outgoing(send, true)? {
+                Some((letter, manner)) => self.post_send(letter, manner),
+                None => return Ok(false),
+            },
+            Operation::Receive(receive) => {
+                let handle = self.post_receive(receive)?;
+                if receive.mode == ReceiveMode::Standard && receive.wanted.has_wildcard() {
+                    self.watch_choice(handle, *request);
+                }
+                handle
             }
-            return self.activate(request, handle).map(|()| Status::Empty);
+            _ => return Ok(false),
+        };
+        self.activate(*request, handle).map(|()| true)
+    }
+
+    #[inline]
+    pub(super) fn post_receive(&self, receive: &Receive) -> Result<Handle> {
+        match receive.mode {
+            ReceiveMode::Claimed(claim) => self.receive_claimed(claim),
+            _ => Ok(self.post_incoming(self.incoming(&receive.wanted)?)),
         }
-        self.wait_all(&[handle]).await;
-        Ok(self.retire(handle))
     }
 
     pub(super) fn watch_choice(&self, wildcard: Handle, request: RequestId) {
@@ -139,7 +148,7 @@ impl Strand {
         }
         let sent = self.post_outgoing(outgoing).await;
         let received = self.post_incoming(self.incoming(&exchange.receive.wanted)?);
-        self.wait_all(&[sent, received]).await;
+        self.wait_all([sent, received]).await;
         self.state().release(sent);
         Ok(self.retire(received))
     }
@@ -171,9 +180,9 @@ impl Strand {
             self.watch_choice(received, request);
         }
         let job = self.fork("MPI_Isendrecv", Flags::SEND_HELD, async move |strand| {
-            strand.wait_all(&[sent, received]).await;
+            strand.wait_all([sent, received]).await;
             let letter = incoming.map(|_| strand.state().transfer(received).letter);
-            strand.finish(&[sent, received]).await;
+            strand.finish([sent, received]).await;
             letter
         });
         self.activate(request, Handle::sender(job))

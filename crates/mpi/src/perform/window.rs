@@ -45,7 +45,7 @@ impl Strand {
         size: Bytes,
         purpose: Purpose,
     ) {
-        self.finish(&[self.fly(from, to, size, purpose)]).await;
+        self.finish([self.fly(from, to, size, purpose)]).await;
     }
 
     pub(super) fn access(&self, access: &Access, launch: Launch) -> Result<()> {

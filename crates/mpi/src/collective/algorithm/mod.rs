@@ -45,7 +45,7 @@ use crate::CollectiveKind;
 /// The size of the pieces in which Open MPI's hierarchical component overlaps its two levels.
 const HAN_SEGMENT: u64 = 65_536;
 
-type Running<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
+pub type Running<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
 
 pub struct Algorithm {
     /// SimGrid's, where it has the algorithm.
