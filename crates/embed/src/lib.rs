@@ -4,6 +4,7 @@
 //! they share only once. But Cargo does not say where it put it. So the library's linker writes a
 //! Makefile rule, at a path that `mpirage-abi` gives to both build scripts, and this reads it.
 
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use proc_macro::TokenStream;
@@ -15,9 +16,14 @@ pub fn library(_: TokenStream) -> TokenStream {
     code.parse().expect("this is an expression")
 }
 
-fn library_path() -> Option<String> {
-    let rule = fs::read_to_string(env::var_os("MPIRAGE_LINK_RULE")?).ok()?;
-    let (target, _) = rule.split_once(": ")?;
-    let path = target.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$");
-    fs::exists(&path).ok()?.then_some(path)
+/// The rule's target is an absolute path, but the whole target folder may have been moved or copied
+/// since. So this takes the end of that path, from the nearest folder above the rule that has it.
+fn library_path() -> Option<PathBuf> {
+    let rule_path = PathBuf::from(env::var_os("MPIRAGE_LINK_RULE")?);
+    let rule = fs::read_to_string(&rule_path).ok()?;
+    let target = Path::new(rule.split_once(": ")?.0);
+    // The bare name would find a copy that Cargo made for an earlier build.
+    let ends = target.ancestors().skip(2).filter_map(|start| target.strip_prefix(start).ok());
+    let within = |folder: &Path| ends.clone().map(|end| folder.join(end)).find(|it| it.is_file());
+    rule_path.ancestors().find_map(within)
 }
