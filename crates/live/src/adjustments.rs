@@ -50,8 +50,8 @@ impl Adjustments {
             let row = row.map_err(unreadable)?;
             match read_row(&row) {
                 Ok((lines, ratio)) => _ = by_lines.insert(lines, ratio),
-                Err(_)
-                    if number == 0 && !row.get(1).is_some_and(|it| it.parse::<f64>().is_ok()) => {}
+                Err(_) if number == 0 && row.get(1).is_none_or(|it| it.parse::<f64>().is_err()) => {
+                }
                 Err(_) if row.iter().all(str::is_empty) => {}
                 Err(cause) => {
                     let at = Location::line(path, row.position().map_or(0, csv::Position::line));
