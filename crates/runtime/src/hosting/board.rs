@@ -61,10 +61,7 @@ pub fn create(job: &Job, has_seats: bool) -> Result<SegmentId> {
 }
 
 pub fn open(id: SegmentId, ranks: u32) -> Result<()> {
-    // A copy of the engine's process has it already.
-    if BOARD.load(Acquire).is_null() {
-        install(Segment::open(id, size(ranks))?);
-    }
+    install(Segment::open(id, size(ranks))?);
     Ok(())
 }
 

@@ -59,7 +59,7 @@ const STATEFUL_FORTRAN: [&str; 3] = ["_gfortran_getpid", "_gfortran_signal_", "_
 const ALLOCATORS: [&str; 5] = ["malloc", "calloc", "free", "_Znwm", "_Znam"];
 
 pub enum Choice {
-    Coroutines(Box<Executable>),
+    Coroutines(&'static Executable),
     /// With the reason, unless the user chose.
     Processes(Option<String>),
 }
@@ -85,10 +85,10 @@ pub fn choose(job: &Job) -> Result<Choice> {
     }
     match (prove_safe(), job.live.hosting) {
         (Ok(executable), Hosting::Auto) => {
-            let faster = drawback(&executable, job.ranks).and_then(|why| processes(Some(why)).ok());
-            Ok(faster.unwrap_or(Choice::Coroutines(executable.into())))
+            let faster = drawback(executable, job.ranks).and_then(|why| processes(Some(why)).ok());
+            Ok(faster.unwrap_or(Choice::Coroutines(executable)))
         }
-        (Ok(executable), _) => Ok(Choice::Coroutines(executable.into())),
+        (Ok(executable), _) => Ok(Choice::Coroutines(executable)),
         (Err(why), Hosting::Coroutines) => {
             Err(Diagnostic::new(format!("the ranks cannot be coroutines: {why}"))
                 .help("use --hosting auto, which runs them as processes"))
@@ -119,10 +119,16 @@ fn foreign_library() -> Option<&'static str> {
     })
 }
 
+/// Whether `main` will pass through us, with no constructor before it but those of the runtimes.
+pub fn starts_plainly() -> bool {
+    foreign_library().is_none()
+        && Executable::get().is_some_and(|it| it.imports("__libc_start_main"))
+}
+
 /// An error completes "… because".
-fn prove_safe() -> Result<Executable, String> {
-    let executable = Executable::inspect().ok_or("the program's file cannot be read")?;
-    if let Some(library) = foreign_library().filter(|_| executable.calls_mpi()) {
+fn prove_safe() -> Result<&'static Executable, String> {
+    let executable = Executable::get().ok_or("the program's file cannot be read")?;
+    if let Some(library) = foreign_library().filter(|_| executable.calls_mpi) {
         return Err(format!("the program uses the library {library}"));
     }
     if let Some(name) = executable.exports().find(|name| ALLOCATORS.contains(name)) {
@@ -131,7 +137,7 @@ fn prove_safe() -> Result<Executable, String> {
             addr2line::demangle_auto(name.into(), None)
         ));
     }
-    if !executable.calls_mpi() {
+    if !executable.calls_mpi || !starts_plainly() {
         let name = std::env::current_exe().unwrap_or_default();
         let name = name.file_name().unwrap_or_default().display();
         return Err(format!("`{name}` makes no MPI call of its own"));

@@ -1,57 +1,49 @@
 //! The engine's process: it chooses the hosting, starts the ranks and runs the simulation.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use mpirage_base::{Diagnostic, Result};
 use mpirage_live::{Host, Settings};
 use mpirage_mpi::Sites;
-use mpirage_simulation::{Job, Simulation};
+use mpirage_simulation::{JOB_VARIABLE, Job, SEAT_VARIABLE, Simulation};
 
-use super::board;
 use super::choice::{self, Choice};
-use super::context::Turnwise;
 use super::coroutines::Coroutines;
-use super::image::Executable;
 use super::processes::Processes;
 use super::sites::DebugInformation;
 use super::start::{self, Program};
+use super::{board, environment};
 
-/// A job for coroutines, which wait until the libraries are initialised and `main` is known.
-static POSTPONED: Turnwise<Cell<Option<(Job, Executable)>>> = Turnwise(Cell::new(None));
-
-/// Returns only in a child that is to be a rank, or if the ranks are to be coroutines.
-pub fn begin(job: &[u8]) -> Result<()> {
+/// Returns only in a child that is to be a rank. `program` is known if the program starts plainly.
+pub fn conduct(job: &[u8], program: Option<Program>) -> Result<()> {
     let job: Job = serde_json::from_slice(job).map_err(|error| {
         Diagnostic::new(format!("the launcher and its library are of different versions: {error}"))
     })?;
+    environment::replace(JOB_VARIABLE, format!("{SEAT_VARIABLE}="));
     let choice = choice::choose(&job)?;
     let board = board::create(&job, matches!(choice, Choice::Processes(_)))?;
-    let reason = match choice {
-        Choice::Processes(reason) => reason,
+    let sites = Rc::new(DebugInformation::default());
+    match choice {
         Choice::Coroutines(executable) => {
-            POSTPONED.0.set(Some((job, *executable)));
-            return Ok(());
+            let program = program.expect("coroutines are for a program that starts plainly");
+            let mut simulation = Simulation::new(&job)?;
+            simulation.set_hosting("coroutines", None);
+            let host = Rc::new(Coroutines::new(&job, program, executable, sites.clone())?);
+            simulate(&job, simulation, host.clone(), sites, || host.dismiss())?;
         }
-    };
-    let sites = Rc::new(DebugInformation::default());
-    // Forking first keeps the platform and the outputs out of the ranks' memory.
-    let Some(host) = Processes::fork(board, sites.clone())?.map(Rc::new) else { return Ok(()) };
-    let mut simulation = Simulation::new(&job).inspect_err(|_| host.dismiss())?;
-    simulation.set_hosting("processes", reason);
-    host.share_cores(simulation.world());
-    simulate(&job, simulation, host.clone(), sites, || host.dismiss())?;
-    start::exit(0)
-}
-
-/// Returns only if this process is not to host coroutines.
-pub fn host_coroutines(program: Program) -> Result<()> {
-    let Some((job, executable)) = POSTPONED.0.take() else { return Ok(()) };
-    let sites = Rc::new(DebugInformation::default());
-    let mut simulation = Simulation::new(&job)?;
-    simulation.set_hosting("coroutines", None);
-    let host = Rc::new(Coroutines::new(&job, program, &executable, sites.clone())?);
-    simulate(&job, simulation, host.clone(), sites, || host.dismiss())?;
+        Choice::Processes(reason) => {
+            if program.is_some() && start::is_rank_from_the_start() {
+                start::equip();
+            }
+            // Forking first keeps the platform and the outputs out of the ranks' memory.
+            let Some(host) = Processes::fork(board, sites.clone())? else { return Ok(()) };
+            let host = Rc::new(host);
+            let mut simulation = Simulation::new(&job).inspect_err(|_| host.dismiss())?;
+            simulation.set_hosting("processes", reason);
+            host.share_cores(simulation.world());
+            simulate(&job, simulation, host.clone(), sites, || host.dismiss())?;
+        }
+    }
     start::exit(0)
 }
 

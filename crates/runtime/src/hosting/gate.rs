@@ -48,7 +48,7 @@ pub fn enter(function: &'static str, return_address: Site) -> Inside {
 fn enter_from_any_thread() -> Inside {
     let lock = (!is_held_here()).then(|| hold(LOCK.lock().unwrap_or_else(PoisonError::into_inner)));
     HELD_FOR_MPI.store(true, Relaxed);
-    let context = Context::running().unwrap_or_else(start::at_first_call);
+    let context = Context::running().unwrap_or_else(start::become_a_rank);
     context::take_lead();
     Inside::new(context, lock)
 }

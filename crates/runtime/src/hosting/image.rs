@@ -1,7 +1,9 @@
 //! The executable and the libraries of this process, as the loader laid them out.
 
+use std::cell::OnceCell;
 use std::ffi::{CStr, c_int, c_void};
 use std::fs::File;
+use std::io;
 use std::ops::Range;
 
 use libc::dl_phdr_info;
@@ -10,7 +12,9 @@ use object::{
     NativeEndian, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationFlags,
     RelocationTarget, elf,
 };
+use rustix::mm::{MprotectFlags, mprotect};
 
+use super::context::Turnwise;
 use super::memory::Mapping;
 
 pub const EXECUTABLE: &str = "/proc/self/exe";
@@ -111,12 +115,18 @@ pub struct Import {
 pub struct Executable {
     pub loaded: Loaded,
     pub imports: Vec<Import>,
+    pub calls_mpi: bool,
     file: ElfFile64<'static, NativeEndian>,
 }
 
 impl Executable {
     /// `None` if its file cannot be read: nothing is then known about it.
-    pub fn inspect() -> Option<Self> {
+    pub fn get() -> Option<&'static Self> {
+        static EXECUTABLE: Turnwise<OnceCell<Option<Executable>>> = Turnwise(OnceCell::new());
+        EXECUTABLE.0.get_or_init(Self::inspect).as_ref()
+    }
+
+    fn inspect() -> Option<Self> {
         let mapping = Box::leak(Box::new(Mapping::read_only(&File::open(EXECUTABLE).ok()?).ok()?));
         // SAFETY: it is never unmapped, and the kernel lets nobody write to a running executable.
         let (file, loaded) =
@@ -132,18 +142,37 @@ impl Executable {
                 Import { name: symbol.name().ok()?, place: loaded.place(address, size), is_copy };
             (is_copy || symbol.is_undefined()).then_some(import)
         });
-        Some(Self { imports: imports.collect(), loaded, file })
+        let imports: Vec<_> = imports.collect();
+        let calls_mpi = imports.iter().any(|import| {
+            let name = import.name.trim_start_matches(['P', 'p', 's']);
+            name.get(..4).is_some_and(|prefix| prefix.eq_ignore_ascii_case("mpi_"))
+        });
+        Some(Self { imports, calls_mpi, loaded, file })
     }
 
     pub fn imports(&self, name: &str) -> bool {
         self.imports.iter().any(|import| import.name == name)
     }
 
-    pub fn calls_mpi(&self) -> bool {
-        self.imports.iter().any(|import| {
-            let name = import.name.trim_start_matches(['P', 'p', 's']);
-            name.get(..4).is_some_and(|prefix| prefix.eq_ignore_ascii_case("mpi_"))
-        })
+    /// Points each function that it imports at the version of it that `version_of` gives, if any.
+    pub fn redirect(&self, version_of: impl Fn(&str) -> Option<*const ()>) -> io::Result<()> {
+        let protect = |flags| {
+            self.loaded.segments(libc::PT_GNU_RELRO, 0).try_for_each(|part| {
+                // The loader rounds both ends down.
+                let [start, end] =
+                    [part.start, part.end].map(|at| at - at % rustix::param::page_size());
+                // SAFETY: the pages stay readable.
+                unsafe { mprotect(start as *mut c_void, end - start, flags) }
+            })
+        };
+        protect(MprotectFlags::READ | MprotectFlags::WRITE)?;
+        for import in self.imports.iter().filter(|import| !import.is_copy) {
+            if let Some(version) = version_of(import.name) {
+                // SAFETY: the place holds the function's address, and is writable now.
+                unsafe { (import.place.start as *mut *const ()).write_unaligned(version) };
+            }
+        }
+        Ok(protect(MprotectFlags::READ)?)
     }
 
     /// The names in its own symbol table, which a stripped file lacks.

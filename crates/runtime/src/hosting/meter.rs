@@ -64,6 +64,10 @@ impl Bursts {
     }
 }
 
+pub fn is_on() -> bool {
+    ON.load(Relaxed)
+}
+
 pub fn switch(on: bool) {
     ON.store(on, Relaxed);
 }

@@ -17,6 +17,7 @@ mod image;
 mod interpose;
 mod memory;
 mod meter;
+mod openmp;
 mod processes;
 mod profilers;
 mod sites;
@@ -27,8 +28,8 @@ mod threads;
 use mpirage_live::Exchange;
 use mpirage_mpi::WorldRank;
 
-use self::context::{Context, Mode};
 pub use self::choice::is_runtime;
+use self::context::{Context, Mode};
 pub use self::gate::{Inside, enter};
 pub use self::image::Loaded;
 pub use self::memory::{Mapping, Segment, SegmentId};

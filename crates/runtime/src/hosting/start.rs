@@ -16,7 +16,7 @@ use super::context::{Context, Mode};
 use super::image::Executable;
 use super::interpose::{clocks, next, output, streams};
 use super::{
-    board, choice, conductor, crash, environment, gate, meter, processes, profilers, solo,
+    board, choice, conductor, crash, environment, gate, meter, openmp, processes, profilers, solo,
 };
 
 /// What the other ranks get, after one has failed, to say why: often only rank 0 does.
@@ -43,7 +43,7 @@ unsafe extern "C" {
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 #[cfg_attr(test, allow(dead_code))]
-unsafe extern "C" fn __libc_start_main(
+unsafe extern "C-unwind" fn __libc_start_main(
     main: Main,
     count: c_int,
     arguments: *mut *mut c_char,
@@ -61,8 +61,9 @@ unsafe extern "C" fn __libc_start_main(
     unsafe { real(main, count, arguments, init, fini, loader_fini, stack_top) }
 }
 
-/// The linker marks this library to be initialised before all others. So a rank's process is forked
-/// before any constructor has run, and then runs them all itself, as if it had been started anew.
+/// The linker marks this library to be initialised before all others. So a rank's process can be
+/// forked before another library's constructor has run, and then runs it itself, as if it had been
+/// started anew. With no such library, the later the fork, the less each rank has to repeat.
 #[cfg_attr(not(test), unsafe(link_section = ".init_array"))]
 #[used]
 static AT_LOAD: extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) = at_load;
@@ -78,23 +79,33 @@ extern "C" fn at_load(_: c_int, arguments: *mut *mut c_char, variables: *mut *mu
     if job.or(environment::get(SEAT_VARIABLE)).is_some() {
         profilers::put_first(arguments);
     }
-    if let Some(job) = job {
-        conductor::begin(job).unwrap_or_else(|error| fail(&error));
+    if job.is_some() && !choice::starts_plainly() {
+        conduct(None);
     }
     MAY_BECOME_A_RANK.store(true, Relaxed);
 }
 
 /// Returns only in a process that is to run the program's `main` as usual.
 fn take_part(program: Program) {
-    let may_become_a_rank = MAY_BECOME_A_RANK.swap(false, Relaxed);
-    conductor::host_coroutines(program).unwrap_or_else(|error| fail(&error));
-    MAY_BECOME_A_RANK.store(may_become_a_rank, Relaxed);
+    conduct(Some(program));
     watch_exit();
     // A library's constructor may have called MPI already.
-    let executable = Executable::inspect().filter(|_| may_become_a_rank);
-    if executable.as_ref().is_some_and(Executable::calls_mpi) {
-        become_a_rank(executable.as_ref());
+    if may_become_a_rank() && is_rank_from_the_start() {
+        become_a_rank();
     }
+}
+
+/// Returns at once unless this is the launcher's process.
+fn conduct(program: Option<Program>) {
+    if let Some(job) = environment::get(JOB_VARIABLE) {
+        MAY_BECOME_A_RANK.store(false, Relaxed);
+        conductor::conduct(job, program).unwrap_or_else(|error| fail(&error));
+        MAY_BECOME_A_RANK.store(true, Relaxed);
+    }
+}
+
+pub fn is_rank_from_the_start() -> bool {
+    Executable::get().is_some_and(|executable| executable.calls_mpi)
 }
 
 /// The earlier this is called, the more of the program's exit handlers run before ours.
@@ -104,23 +115,28 @@ fn watch_exit() {
     ONCE.call_once(|| _ = unsafe { on_exit(at_exit, ptr::null_mut()) });
 }
 
-#[cold]
-pub fn at_first_call() -> &'static Context {
-    become_a_rank(Executable::inspect().as_ref())
+/// The part of becoming a rank that is the same for all, and so may come before the fork.
+pub fn equip() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        choice::refuse_open_mpi().unwrap_or_else(|error| fail(&error));
+        streams::capture(Executable::get());
+        openmp::prepare(Executable::get());
+        crash::catch();
+        watch_exit();
+        // SAFETY: the handler is a function of this library, which is never unloaded.
+        unsafe { libc::pthread_atfork(None, None, Some(in_forked_child)) };
+    });
 }
 
-fn become_a_rank(executable: Option<&Executable>) -> &'static Context {
+#[cold]
+pub fn become_a_rank() -> &'static Context {
     MAY_BECOME_A_RANK.store(false, Relaxed);
-    let join = || processes::join().transpose().unwrap_or_else(solo::start);
-    let rank = choice::refuse_open_mpi().and_then(|()| join());
+    equip();
+    let rank = processes::join().transpose().unwrap_or_else(solo::start);
     let context = Box::leak(Box::new(Context::new(rank.unwrap_or_else(|error| fail(&error)))));
     RANK_FOR_DEBUGGER.store(context.rank.0 as i32, Relaxed);
     clocks::continue_from_real_time();
-    streams::capture(executable);
-    crash::catch();
-    watch_exit();
-    // SAFETY: the handler is a function of this library, which is never unloaded.
-    unsafe { libc::pthread_atfork(None, None, Some(in_forked_child)) };
     meter::switch(board::get().measures_compute);
     meter::resume();
     Context::set_running(Some(context));

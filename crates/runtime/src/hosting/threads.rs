@@ -18,6 +18,10 @@ use super::interpose::next;
 use super::processes::while_unpinned;
 use super::{gate, meter};
 
+/// The most that falling asleep and waking up is taken to cost. A thread that spends more in one
+/// wait is working, on OpenMP's tasks for example.
+const LONGEST_WAIT: i64 = 100_000;
+
 static LANES: Mutex<Vec<Lane>> = Mutex::new(Vec::new());
 static METERED: AtomicBool = AtomicBool::new(false);
 static LEAD_IS_JOINING: AtomicBool = AtomicBool::new(false);
@@ -29,6 +33,8 @@ struct Lane {
     /// What the thread's clock read when its time was last counted.
     counted: i64,
     unbilled: i64,
+    /// How much more of its CPU time is free, while it waits for other threads.
+    allowance: i64,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -45,13 +51,22 @@ impl Lane {
         let mut clock = 0;
         // SAFETY: the thread is alive, and `clock` is writable.
         unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
-        *self = Self { state: State::Running(clock), thread: current(), counted, ..*self };
+        *self = Self {
+            state: State::Running(clock),
+            thread: current(),
+            counted,
+            allowance: 0,
+            ..*self
+        };
     }
 
     fn count(&mut self) {
         let State::Running(clock) = self.state else { return };
         if let Some(now) = super::interpose::clocks::really_read(clock) {
-            self.unbilled += now - std::mem::replace(&mut self.counted, now);
+            let spent = now - std::mem::replace(&mut self.counted, now);
+            let free = spent.min(self.allowance);
+            self.allowance -= free;
+            self.unbilled += spent - free;
         }
     }
 }
@@ -91,10 +106,25 @@ pub fn take_times() -> SmallVec<[i64; 16]> {
 
 /// This thread has been in the library. The others went on with the program.
 pub fn skip_own_time() {
-    let mut lanes = lanes();
-    let is_own = |lane: &&mut Lane| lane.thread == current() && lane.state != State::Free;
-    if let Some(lane) = lanes.iter_mut().find(is_own) {
-        lane.counted = meter::read(ClockId::ThreadCPUTime);
+    with_own_lane(|lane| lane.counted = meter::read(ClockId::ThreadCPUTime));
+}
+
+/// Whether this thread waits for others from now on.
+pub fn set_waiting(is_waiting: bool) {
+    if meter::is_on() && are_metered() {
+        with_own_lane(|lane| {
+            lane.count();
+            lane.allowance = if is_waiting { LONGEST_WAIT } else { 0 };
+        });
+    }
+}
+
+fn with_own_lane(change: impl FnOnce(&mut Lane)) {
+    let thread = current();
+    let is_own =
+        |lane: &&mut Lane| lane.thread == thread && matches!(lane.state, State::Running(_));
+    if let Some(lane) = lanes().iter_mut().find(is_own) {
+        change(lane);
     }
 }
 

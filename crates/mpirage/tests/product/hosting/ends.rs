@@ -74,13 +74,17 @@ fn cxx_and_fortran_crashes_have_their_lines_too() {
 #[test]
 fn no_process_outlives_a_run() {
     let scratch = compiled("never_ends.c");
-    for signal in [None, Some(Signal::INT), Some(Signal::KILL)] {
+    let programs: [&[&str]; 2] = [&["./program"], &["sh", "-c", "./program; true"]];
+    let signals = [None, Some(Signal::INT), Some(Signal::KILL)];
+    for (program, signal) in
+        programs.into_iter().flat_map(|program| signals.map(|signal| (program, signal)))
+    {
         let mut command = scratch.command(MPIRAGE);
-        command.args(["run", "-n", "3", "sh", "-c", "./program; true"]);
+        command.args(["run", "-n", "3"]).args(program);
         command.envs(signal.is_none().then_some(("FINISH", "1"))).process_group(0);
         let mut launcher = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut output = BufReader::new(launcher.stdout.take().unwrap());
-        assert_eq!(output.by_ref().lines().take(6).count(), 6);
+        assert_eq!(output.by_ref().lines().take(3).count(), 3);
         match signal {
             // As a terminal sends it.
             Some(Signal::INT) => {

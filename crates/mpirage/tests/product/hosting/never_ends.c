@@ -1,17 +1,11 @@
-/* Each rank starts a child, and both say who they are. Then rank 0 waits for ever. */
+/* Each rank leaves a command running in a session of its own. Then rank 0 waits for ever. */
 #include "rank.h"
-#include <unistd.h>
 
 int main(void) {
   start();
-  pid_t child = fork();
-  if (child == 0) {
-    setsid();
-    pause();
-  }
-  printf("%d\n%d\n", getpid(), child);
+  system("setsid sleep 1000 & echo started");
   let_others_run();
   if (rank == 0 && !getenv("FINISH"))
-    pause();
+    system("sleep 1000");
   return MPI_Finalize();
 }

@@ -107,6 +107,7 @@ int main(int argc, char **argv) {
   calendar();
   rounding();
   jumps();
+  CHECK(system("exit $PMI_RANK") == rank << 8);
   if (rank % 2)
     exit(0);
 }

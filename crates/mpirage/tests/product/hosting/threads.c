@@ -1,4 +1,4 @@
-/* usage: threads serialized | cancelled | default | work THREADS */
+/* usage: threads serialized | cancelled | default | tasks | work THREADS */
 #include "rank.h"
 #include <omp.h>
 #include <pthread.h>
@@ -13,14 +13,21 @@ static double real_cpu(void) {
   return now.tv_sec + now.tv_nsec * 1e-9;
 }
 
+static void work(void) {
+  for (double end = real_cpu() + 0.04; real_cpu() < end;)
+    ;
+}
+
 static void *add_ranks(void *sum) {
   MPI_Allreduce(&rank, sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
   pthread_exit(NULL);
 }
 
 static void *idle(void *pipe_end) {
-  for (char byte;;)
-    pipe_end ? read(*(int *)pipe_end, &byte, 1) : sleep(1000);
+  char byte;
+  while (pipe_end ? read(*(int *)pipe_end, &byte, 1) > 0 : sleep(1000) == 0)
+    ;
+  return NULL;
 }
 
 int main(int argc, char **argv) {
@@ -46,11 +53,15 @@ int main(int argc, char **argv) {
     }
   } else if (!strcmp(argv[1], "default")) {
     printf("%d\n", omp_get_max_threads());
+  } else if (!strcmp(argv[1], "tasks")) {
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    for (int i = 0; i < 4; i++)
+#pragma omp task
+      work();
   } else {
-    /* Each thread works for 40 ms. */
 #pragma omp parallel num_threads(atoi(argv[2]))
-    for (double end = real_cpu() + 0.04; real_cpu() < end;)
-      ;
+    work();
   }
   return finish();
 }

@@ -27,6 +27,15 @@ fn threads_spread_their_time_over_the_cores_of_the_host() {
 }
 
 #[test]
+fn tasks_that_run_while_threads_wait_are_billed() {
+    assert_close(
+        threaded().time("run", "--platform flat:nodes=1,cores=1 ./program tasks"),
+        0.16,
+        0.25,
+    );
+}
+
+#[test]
 fn any_thread_may_call_mpi() {
     assert_eq!(threaded().mpirage("run -n 3 ./program serialized").success().stdout, "ok\n");
 }

@@ -8,12 +8,11 @@ use std::{mem, ptr};
 use libc::{time_t, tm};
 use mpirage_base::{Diagnostic, Result};
 use mpirage_simulation::RANK_VARIABLE;
-use rustix::mm::{MprotectFlags, mprotect};
 
 use super::life::{self, Handler};
 use super::{Guest, options};
 use crate::hosting::image::Executable;
-use crate::hosting::{crash, start};
+use crate::hosting::{crash, processes, start};
 
 /// It is made when a rank first needs it.
 #[derive(Default)]
@@ -86,6 +85,7 @@ fn version_of(name: &str) -> Option<*const ()> {
         "getenv" => getenv as _,
         "read" => read as _,
         "close" => close as _,
+        "system" => system as _,
         _ => return None,
     })
 }
@@ -104,25 +104,9 @@ pub fn has_private_version(name: &str) -> bool {
 }
 
 pub fn install(executable: &Executable) -> Result<()> {
-    let protect = |flags| {
-        executable.loaded.segments(libc::PT_GNU_RELRO, 0).try_for_each(|part| {
-            // The loader rounds both ends down.
-            let [start, end] =
-                [part.start, part.end].map(|at| at - at % rustix::param::page_size());
-            // SAFETY: the pages stay readable.
-            unsafe { mprotect(start as *mut c_void, end - start, flags) }
-        })
-    };
-    let refusal =
-        |error| Diagnostic::new(format!("cannot redirect the program's imports: {error}"));
-    protect(MprotectFlags::READ | MprotectFlags::WRITE).map_err(refusal)?;
-    for import in executable.imports.iter().filter(|import| !import.is_copy) {
-        if let Some(version) = version_of(import.name).or_else(|| stand_in_for(import.name)) {
-            // SAFETY: the place holds the function's address, and is writable now.
-            unsafe { (import.place.start as *mut *const ()).write_unaligned(version) };
-        }
-    }
-    protect(MprotectFlags::READ).map_err(refusal)
+    executable
+        .redirect(|name| version_of(name).or_else(|| stand_in_for(name)))
+        .map_err(|error| Diagnostic::new(format!("cannot redirect the program's imports: {error}")))
 }
 
 fn random_data() -> *mut [usize; 6] {
@@ -255,6 +239,12 @@ unsafe extern "C" fn read(descriptor: c_int, data: *mut c_void, length: usize) -
 extern "C" fn close(descriptor: c_int) -> c_int {
     // SAFETY: the descriptor is the caller's to close.
     if (0..=2).contains(&descriptor) { 0 } else { unsafe { libc::close(descriptor) } }
+}
+
+unsafe extern "C" fn system(command: *const c_char) -> c_int {
+    // SAFETY: the caller's argument, unchanged.
+    let run = || unsafe { libc::system(command) };
+    processes::run_for(Guest::running().context.rank, run).unwrap_or(-1)
 }
 
 /// gfortran's own report of a crash would not name the rank.

@@ -3,8 +3,9 @@
 //! Invariant: nothing that a rank starts outlives the run. The keeper adopts orphans, takes no
 //! signal but SIGKILL, and ends all its descendants when the engine ends, however that happens.
 
+use std::io::{self, Read, Write};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::{fs, io, mem, ptr};
+use std::{fs, mem, ptr};
 
 use mpirage_base::{Diagnostic, Result};
 use mpirage_mpi::WorldRank;
@@ -60,7 +61,7 @@ impl Keeper {
         let refusal = |error| Diagnostic::new(format!("cannot start a process: {error}"));
         let keeper = fork().map_err(refusal)?;
         if keeper.is_none() {
-            member::take_seat(board, keep(engine));
+            member::take_seat(keep(engine, board));
         }
         Ok(keeper.map(Self))
     }
@@ -79,7 +80,7 @@ impl Keeper {
 }
 
 fn fork() -> io::Result<Option<Pid>> {
-    // SAFETY: the process has one thread.
+    // SAFETY: the child uses nothing that another thread could have left locked.
     match unsafe { libc::fork() } {
         -1 => Err(io::Error::last_os_error()),
         child => Ok(Pid::from_raw(child)),
@@ -93,28 +94,72 @@ struct Children {
     ranks: FxHashMap<Pid, usize>,
 }
 
-/// Returns only in a rank's process.
-fn keep(engine: Pid) -> WorldRank {
+/// Makes this process a keeper. Gives the set of all signals, and the mask that it had.
+fn take_charge() -> (libc::sigset_t, libc::sigset_t) {
+    let _ = set_child_subreaper(Some(getpid()));
     // SAFETY: the sets are initialised by the calls that first take them.
-    let (all, usual) = unsafe {
+    let sets = unsafe {
         let (mut all, mut usual) = (mem::zeroed(), mem::zeroed());
         libc::sigfillset(&mut all);
         libc::sigprocmask(libc::SIG_SETMASK, &all, &mut usual);
         libc::signal(libc::SIGCHLD, libc::SIG_DFL);
         (all, usual)
     };
-    let _ = set_child_subreaper(Some(getpid()));
     let _ = set_parent_process_death_signal(Some(Signal::CHILD));
+    sets
+}
+
+fn set_mask(mask: &libc::sigset_t) {
+    // SAFETY: the set is initialised.
+    unsafe { libc::sigprocmask(libc::SIG_SETMASK, mask, ptr::null_mut()) };
+}
+
+/// Runs a coroutine's command in a process that has the rank's input, under a keeper of its own.
+pub fn run_for(rank: WorldRank, command: impl FnOnce() -> i32) -> io::Result<i32> {
+    let (engine, (mut from_child, mut to_parent)) = (getpid(), io::pipe()?);
+    // These are the keepers of earlier commands.
+    Children::default().reap_any();
+    if fork()?.is_none() {
+        let (all, usual) = take_charge();
+        if matches!(fork(), Ok(None)) {
+            set_mask(&usual);
+            member::offer_rank(rank);
+            if rank.0 > 0 {
+                give_up_input();
+            }
+            let _ = to_parent.write_all(&command().to_ne_bytes());
+            exit();
+        }
+        drop(to_parent);
+        let mut children = Children::default();
+        while getppid() == Some(engine) && wait(WaitOptions::NOHANG).is_ok() {
+            children.await_news(&all);
+        }
+        children.end_all();
+    }
+    drop(to_parent);
+    let mut status = [0; 4];
+    from_child.read_exact(&mut status).map(|()| i32::from_ne_bytes(status))
+}
+
+fn exit() -> ! {
+    // SAFETY: `_exit` has no precondition.
+    unsafe { libc::_exit(0) }
+}
+
+/// Returns only in a rank's process.
+fn keep(engine: Pid, board: SegmentId) -> WorldRank {
+    let (all, usual) = take_charge();
     let goes_on = || getppid() == Some(engine) && !board::get().mailbox.is_closed.load(Acquire);
 
     let mut children = Children::default();
     children.by_rank.reserve(board::seats().len());
     for rank in (0..board::seats().len()).take_while(|_| goes_on()) {
+        member::offer_seat(board, WorldRank(rank as u32));
         match fork() {
             Ok(Some(child)) => children.by_rank.push(child),
             Ok(None) => {
-                // SAFETY: the set is initialised.
-                unsafe { libc::sigprocmask(libc::SIG_SETMASK, &usual, ptr::null_mut()) };
+                set_mask(&usual);
                 mem::forget(children);
                 return WorldRank(rank as u32);
             }
@@ -134,9 +179,7 @@ fn keep(engine: Pid) -> WorldRank {
     while goes_on() {
         children.await_news(&all);
     }
-    children.end_all();
-    // SAFETY: `_exit` has no precondition.
-    unsafe { libc::_exit(0) }
+    children.end_all()
 }
 
 fn give_up_input() {
@@ -177,7 +220,7 @@ impl Children {
     }
 
     /// The children of each generation that ends become the keeper's own.
-    fn end_all(self) {
+    fn end_all(self) -> ! {
         let mut generation: Vec<_> = self.ranks.into_keys().collect();
         loop {
             generation.retain(|&child| kill_process(child, Signal::KILL).is_ok());
@@ -185,12 +228,12 @@ impl Children {
                 let _ = waitpid(Some(child), WaitOptions::empty());
             }
             if wait(WaitOptions::NOHANG).is_err() {
-                return;
+                exit();
             }
             generation = own_children();
             generation.retain(|&child| rustix::process::test_kill_process(child).is_ok());
             if generation.is_empty() {
-                return;
+                exit();
             }
         }
     }

@@ -1,13 +1,12 @@
 //! The rank's side of process hosting.
 
-use std::ffi::c_int;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use mpirage_base::{Diagnostic, Result};
 use mpirage_live::Exchange;
 use mpirage_mpi::WorldRank;
-use mpirage_simulation::{JOB_VARIABLE, RANK_VARIABLE, SEAT_VARIABLE};
+use mpirage_simulation::{RANK_VARIABLE, SEAT_VARIABLE};
 use rustix::process::{Signal, set_parent_process_death_signal};
 
 use super::affinity;
@@ -17,29 +16,44 @@ use crate::hosting::context::{Context, Mode};
 use crate::hosting::failure::LastCall;
 use crate::hosting::interpose::output;
 use crate::hosting::memory::SegmentId;
-use crate::hosting::{crash, environment, image, meter};
+use crate::hosting::{crash, environment, meter, openmp};
 
+/// The rank that the keeper forked this process for, unless it has run another program since.
+static FORKED_AS: AtomicU32 = AtomicU32::new(u32::MAX);
 static IS_PARKED: AtomicBool = AtomicBool::new(false);
 
-/// In a new process: tells it, and all that it starts, which rank it is. Returns at its first turn.
-pub fn take_seat(board: SegmentId, rank: WorldRank) {
-    let _ = set_parent_process_death_signal(Some(Signal::KILL));
+/// Tells the processes that are started from now on, and all that they start, which rank they are.
+pub fn offer_seat(board: SegmentId, rank: WorldRank) {
     let ranks = board::get().ranks;
-    environment::replace(JOB_VARIABLE, format!("{SEAT_VARIABLE}={},{ranks},{rank}", board.0));
+    environment::replace(SEAT_VARIABLE, format!("{SEAT_VARIABLE}={},{ranks},{rank}", board.0));
+    offer_rank(rank);
+}
+
+pub fn offer_rank(rank: WorldRank) {
     environment::replace(RANK_VARIABLE, format!("{RANK_VARIABLE}={rank}"));
+}
+
+/// In a new process. Returns at its first turn.
+pub fn take_seat(rank: WorldRank) {
+    let _ = set_parent_process_death_signal(Some(Signal::KILL));
+    FORKED_AS.store(rank.0, Relaxed);
     board::seats()[rank.index()].bell.wait(None);
 }
 
-fn read_seat() -> Option<(SegmentId, u32, WorldRank)> {
-    let mut fields = str::from_utf8(environment::get(SEAT_VARIABLE)?).ok()?.split(',');
-    let mut next = || fields.next()?.parse::<u64>().ok();
-    Some((SegmentId(next()?), next()? as u32, WorldRank(next()? as u32)))
+fn find_seat() -> Result<Option<WorldRank>> {
+    if FORKED_AS.load(Relaxed) != u32::MAX {
+        return Ok(Some(WorldRank(FORKED_AS.load(Relaxed))));
+    }
+    let offer = environment::get(SEAT_VARIABLE).and_then(|offer| str::from_utf8(offer).ok());
+    let numbers = offer.unwrap_or_default().split(',').filter_map(|field| field.parse().ok());
+    let [board, ranks, rank] = numbers.collect::<Vec<u64>>()[..] else { return Ok(None) };
+    board::open(SegmentId(board), ranks as u32)?;
+    Ok(Some(WorldRank(rank as u32)))
 }
 
 /// Makes this process a rank of the run that started it. `None` if it is not to be one.
 pub fn join() -> Result<Option<WorldRank>> {
-    let Some((board, ranks, rank)) = read_seat() else { return Ok(None) };
-    board::open(board, ranks)?;
+    let Some(rank) = find_seat()? else { return Ok(None) };
     let seat = &board::seats()[rank.index()];
     match seat.member.load(Relaxed) {
         0 => {}
@@ -53,12 +67,7 @@ pub fn join() -> Result<Option<WorldRank>> {
     }
     Mode::Processes.set();
     let _ = set_parent_process_death_signal(Some(Signal::KILL));
-    let set_threads = image::address_of(c"omp_set_num_threads");
-    if let Some(set) = set_threads.filter(|_| environment::get("OMP_NUM_THREADS").is_none()) {
-        // SAFETY: this is the function's signature in the OpenMP standard.
-        let set = unsafe { std::mem::transmute::<usize, extern "C" fn(c_int)>(set) };
-        set(seat.cores.load(Relaxed) as c_int);
-    }
+    openmp::default_to(seat.cores.load(Relaxed));
     Ok(Some(rank))
 }
 

@@ -22,6 +22,7 @@ use rustix::process::{Resource, getrlimit};
 
 use self::affinity::Pinning;
 pub use self::affinity::while_unpinned;
+pub use self::keeper::run_for;
 use self::keeper::{Fate, Keeper};
 use self::mailbox::Channel;
 pub use self::mailbox::{Bell, Mailbox};
