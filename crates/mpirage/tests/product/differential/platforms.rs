@@ -32,8 +32,9 @@ fn cluster(dice: &mut Dice, hosts: Range<usize>, shape: &str) -> String {
     let (first, last) = (hosts.start, hosts.end - 1);
     let mut attributes = vec![processor(dice), wire(dice, "bw", "lat"), shape.to_owned()];
     attributes.push(format!("sharing_policy='{}'", dice.pick(&["SHARED", "SPLITDUPLEX"])));
-    // SimGrid cannot send within a host of a torus that has no loopback.
-    if shape.contains("TORUS") || dice.pick(&[true, false]) {
+    // SimGrid cannot send within a host of a torus that has no loopback. On a fat pipe, such a
+    // flow would be unlike the others.
+    if shape.contains("TORUS") || shape.contains("FATPIPE") || dice.pick(&[true, false]) {
         attributes.push(wire(dice, "loopback_bw", "loopback_lat"));
     }
     if dice.pick(&[true, false, false]) {
