@@ -56,7 +56,7 @@ pub(crate) struct Calendar<E> {
 impl<E> Default for Calendar<E> {
     fn default() -> Self {
         let tails = Box::new([Ticket::NONE; LANES]);
-        let (heads, slots) = Default::default();
+        let (heads, slots) = (Heap::default(), Table::large());
         Self { heads, next_date: f64::INFINITY, slots, vacant: Ticket::NONE, tails }
     }
 }

@@ -3,6 +3,10 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
+/// The room that large tables start with. It costs no memory until it is used, whereas a table
+/// that grows by copying touches twice the pages.
+const RESERVED_ROWS: usize = 1 << 15;
+
 pub(crate) trait Id: Copy + PartialEq {
     fn new(index: usize) -> Self;
     fn index(self) -> usize;
@@ -65,13 +69,13 @@ pub(crate) struct Table<I, T> {
 
 impl<I, T> Default for Table<I, T> {
     fn default() -> Self {
-        Self::with_capacity(0)
+        Self { rows: Vec::new(), id: PhantomData }
     }
 }
 
 impl<I, T> Table<I, T> {
-    pub fn with_capacity(rows: usize) -> Self {
-        Self { rows: Vec::with_capacity(rows), id: PhantomData }
+    pub fn large() -> Self {
+        Self { rows: Vec::with_capacity(RESERVED_ROWS), id: PhantomData }
     }
 }
 
@@ -128,6 +132,10 @@ pub(crate) struct Pool<T> {
 }
 
 impl<T: Clone + Default> Pool<T> {
+    pub fn large() -> Self {
+        Self { rows: Vec::with_capacity(8 * RESERVED_ROWS), spare: Vec::new() }
+    }
+
     /// The start of an array.
     #[inline]
     pub fn take(&mut self, class: usize, length: usize) -> u32 {
@@ -158,7 +166,7 @@ pub(crate) struct Sparse<I, T> {
 
 impl<I: Id, T> Sparse<I, T> {
     pub fn new(keys: usize) -> Self {
-        Self { places: vec![0; keys], rows: Table::default() }
+        Self { places: vec![0; keys], rows: Table::large() }
     }
 
     #[inline]

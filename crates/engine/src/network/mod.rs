@@ -84,7 +84,7 @@ impl Network {
             solver: Solver::new(),
             last_size: planner.config.factors(Bytes::ZERO),
             planner,
-            paths: Table::default(),
+            paths: Table::large(),
             by_ends: FxHashMap::default(),
             has_one_way_paths: false,
             next_eviction: 0,

@@ -73,7 +73,7 @@ impl Column {
     fn merge(&mut self, marks: &mut [u32]) {
         let (entries, mut kept) = (&mut *self.entries, self.merged);
         (0..).zip(&entries[..kept]).for_each(|(place, entry)| marks[entry.resource] = place);
-        for index in kept..entries.len() {
+        for index in self.merged..entries.len() {
             let (entry, mark) = (entries[index], &mut marks[entries[index].resource]);
             match entries[..kept].get_mut(*mark as usize) {
                 Some(sum) if sum.resource == entry.resource => {

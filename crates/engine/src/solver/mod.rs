@@ -45,8 +45,6 @@ use crate::table::{Pool, Table, ids};
 
 /// Relative. Symmetric platforms tie all the time, and with no tolerance repairs would cycle.
 const TOLERANCE: f64 = 1e-13;
-/// Rows that the largest tables start with. They cost no memory until used, and save copies.
-const RESERVED_ROWS: usize = 1 << 15;
 
 ids! {
     /// A link of the solver: one of the platform's, or the cap of a bundle.
@@ -107,8 +105,10 @@ pub(crate) struct Solver {
 impl Solver {
     pub fn new() -> Self {
         let mut solver = Self {
-            resources: Table::with_capacity(RESERVED_ROWS),
-            bundles: Table::with_capacity(RESERVED_ROWS),
+            resources: Table::large(),
+            users: Pool::large(),
+            bundles: Table::large(),
+            terms: Pool::large(),
             ..Self::default()
         };
         assert_eq!(solver.add_group(), NO_GROUP);

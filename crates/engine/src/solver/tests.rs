@@ -54,7 +54,7 @@ fn scenario(links: usize, shapes: usize, backbone: bool) -> impl Strategy<Value 
             let weights = weights.into_iter().chain(backbone.then_some((0, [3.0; 2])));
             Shape { weights: weights.collect(), unit: 0.05 / penalty, cap }
         });
-        let rounds = vec(vec((0..shapes, 0..2_usize, amount(tied)), 0..5), 1..shapes * 2);
+        let rounds = vec(vec((0..shapes, 0..2_usize, amount(tied)), 0..5), shapes / 2..shapes * 2);
         (vec(amount(tied), links), vec(shape, shapes), rounds)
             .prop_map(|(capacities, shapes, rounds)| Scenario { capacities, shapes, rounds })
     })
@@ -187,6 +187,11 @@ proptest! {
 
 proptest! {
     #![proptest_config(crate::seeded(12))]
+
+    #[test]
+    fn large_groups_that_trade_bundles_keep_their_levels(scenario in scenario(7, 80, false)) {
+        Trial::new(&scenario).run(Solver::solve);
+    }
 
     #[test]
     fn cold_links_change_no_level(scenario in scenario(120, 60, true)) {

@@ -5,11 +5,17 @@ use std::ops::{Index, IndexMut};
 use super::transfer::Transfer;
 
 /// Unlike a slab, it reads nothing from a record that it reuses, which is seldom in the cache.
-#[derive(Default)]
 pub(crate) struct Transfers {
     /// Nobody waits on a vacant one.
     records: Vec<Transfer>,
     vacant: Vec<u32>,
+}
+
+impl Default for Transfers {
+    /// Aligned records grow by copying, so room is reserved. It costs no memory until it is used.
+    fn default() -> Self {
+        Self { records: Vec::with_capacity(1 << 16), vacant: Vec::new() }
+    }
 }
 
 impl Transfers {
