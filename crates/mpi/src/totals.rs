@@ -8,6 +8,8 @@ use mpirage_base::{Bytes, Seconds};
 pub struct Totals {
     /// When the last rank ended; or when the run stopped, if it failed.
     pub simulated_time: Seconds,
+    /// The rank that ended last.
+    pub last_rank: u32,
     /// Those inside collectives included.
     pub messages: u64,
     /// Their payload.

@@ -226,6 +226,7 @@ impl World {
         state.engine.vacate(self.host_of(rank));
         state.ranks[rank.index()].requests = Vec::new();
         state.emit(Event::RankEnded(rank));
+        state.totals.last_rank = rank.0;
         self.0.ranks_ended.update(|ended| ended + 1);
         self.0.lifetimes.update(|sum| sum + self.now());
     }

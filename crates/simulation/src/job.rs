@@ -29,6 +29,8 @@ pub struct Job {
     pub ranks: u32,
     /// An XML file or a one-line platform; `None` for the built-in cluster.
     pub platform: Option<PathBuf>,
+    /// As it was typed, if `platform` has been made absolute since.
+    pub platform_name: Option<String>,
     pub changes: Changes,
     pub order: Order,
     pub library: Library,
@@ -49,6 +51,7 @@ impl Default for Job {
             subject: "This run".into(),
             ranks: 1,
             platform: None,
+            platform_name: None,
             changes: Changes::default(),
             order: Order::ByCore,
             library: Library::Mpich,

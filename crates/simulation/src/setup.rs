@@ -105,6 +105,7 @@ impl Job {
         self.outputs = setup.outputs(&self);
         check_outputs(&self.outputs.paths(), setup.inputs(&self).iter().map(PathBuf::as_path))?;
         self.live = setup.settings.live;
+        self.platform_name = Some(setup.source.name());
 
         let platform = self.platform.as_mut().filter(|_| !setup.source.is_generated());
         let hostfile = if let Order::Hostfile(path) = &mut self.order { Some(path) } else { None };

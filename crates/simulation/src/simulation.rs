@@ -134,7 +134,10 @@ impl Simulation {
     fn simgrid_replay_line(&self) -> String {
         let now = self.world.now();
         let Seconds(replayed) = (now - self.settings.model.init_cost).max(Seconds::ZERO);
-        format!("[{:.6}] [smpi_replay/INFO] Simulation time {replayed:.6}\n", now.0)
+        let rank = self.world.totals().last_rank as usize;
+        let host = self.world.platform().host_name(self.world.hosts()[rank]);
+        let speaker = format!("{host}:{rank}:({}) {:.6}", rank + 1, now.0);
+        format!("[{speaker}] [smpi_replay/INFO] Simulation time {replayed:.6}\n")
     }
 }
 

@@ -62,7 +62,7 @@ impl Circumstances {
             (ranks.len() as u64).saturating_sub(setup.platform.host(ranks[0]).cores.into())
         };
         Self {
-            platform: setup.source.name(),
+            platform: job.platform_name.clone().unwrap_or_else(|| setup.source.name()),
             hosts: by_host().count() as u64,
             oversubscribed_ranks: by_host().map(surplus).sum(),
             mpi: match job.library {

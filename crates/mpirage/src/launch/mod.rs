@@ -13,7 +13,7 @@ use std::path::Path;
 use std::process::Command;
 
 use mpirage_base::{Diagnostic, Location, Result};
-use mpirage_simulation::{JOB_VARIABLE, Job, RANK_VARIABLE, SEAT_VARIABLE};
+use mpirage_simulation::{JOB_VARIABLE, Job, RANK_VARIABLE, SEAT_VARIABLE, Voice};
 
 pub use self::program::find_program;
 use crate::toolchain;
@@ -40,6 +40,9 @@ pub fn run(job: &Job, name: &OsStr, arguments: &[OsString]) -> Result<Infallible
     command.arg0(name).args(arguments).envs(RUNTIME_SETTINGS);
     command.env(JOB_VARIABLE, description).env_remove(SEAT_VARIABLE);
     command.env(RANK_VARIABLE, "0").env("PMI_SIZE", job.ranks.to_string());
+    if job.voice == Voice::Smpirun {
+        command.env("SMPI_GLOBAL_SIZE", job.ranks.to_string());
+    }
     // A profiler that the user preloads must come before us.
     command.env("LD_PRELOAD", list([env::var_os("LD_PRELOAD"), Some(preload_name(&folder)?)]));
     command.env("LD_LIBRARY_PATH", list([Some(folder.into()), env::var_os("LD_LIBRARY_PATH")]));

@@ -143,11 +143,12 @@ static KEYS: &[Key] = &[
 
 const IGNORED: &str = "bmf/max-iterations bmf/precision contexts/factory contexts/guard-size \
     contexts/nthreads contexts/parallel-threshold contexts/synchro cpu/maxmin-selective-update \
-    debug/clean-atexit debug/fullstack debug/stacktrace debug/verbose-exit exception/cutpath \
-    help-nostop host/solver network/maxmin-selective-update precision/work-amount \
-    smpi/IB-penalty-factors smpi/buffering smpi/display-allocs smpi/keep-temps smpi/list-leaks \
-    smpi/pedantic smpi/privatization smpi/privatize-libs smpi/shared-malloc-hugepage smpi/tmpdir \
-    tracing/actor tracing/categorized tracing/smpi tracing/smpi/format/ti-one-file tracing/vm";
+    debug/clean-atexit debug/fullstack debug/lmm-leaks debug/stacktrace debug/verbose-exit \
+    exception/cutpath help-nostop host/solver network/maxmin-selective-update \
+    precision/work-amount smpi/IB-penalty-factors smpi/buffering smpi/display-allocs \
+    smpi/keep-temps smpi/list-leaks smpi/pedantic smpi/privatization smpi/privatize-libs \
+    smpi/shared-malloc-hugepage smpi/tmpdir tracing/actor tracing/categorized tracing/smpi \
+    tracing/smpi/format/ti-one-file tracing/vm";
 
 /// A name that ends in `/` stands for all the keys under it.
 static REFUSED: &[Key] = &[
@@ -158,6 +159,9 @@ static REFUSED: &[Key] = &[
     key("model-check", "mpirage does no model checking", Effect::Refused),
     key("model-check/", "mpirage does no model checking", Effect::Refused),
     key("debug/breakpoint", "set a breakpoint in a rank with gdb instead", Effect::Refused),
+    key("smpi/papi-events", "mpirage reads no hardware counters", Effect::Refused),
+    key("storage/", "describe storage with a <disk> in its <host>", Effect::Refused),
+    key("vm/", "mpirage has no virtual machines", Effect::Refused),
     key("smpi/np", "give the rank count with `-n`", Effect::Refused),
     key("smpi/hostfile", "give the hostfile as an option", Effect::Refused),
     key("smpi/replay", "use `mpirage replay` or `smpirun -replay`", Effect::Refused),

@@ -59,7 +59,9 @@ fn scripts_find_the_lines_and_the_placement_of_simgrid() {
             assert_close(ours, theirs, 2e-5);
         }
         let [ours, theirs] = [&ours, &theirs].map(|run| {
-            run.stderr.lines().filter(|line| line.contains("[rank")).collect::<Vec<_>>()
+            let is_wanted =
+                |line: &&str| line.contains("[rank") || line.contains("Simulation time");
+            run.stderr.lines().filter(is_wanted).collect::<Vec<_>>()
         });
         assert_eq!(ours, theirs);
     }
@@ -111,11 +113,11 @@ fn replays_on_simgrids_example_platforms_give_its_times() {
 fn smpirun_hides_its_own_flags_from_the_program_and_gives_each_host_a_rank() {
     let scratch = with_pair();
     add_ring(&scratch);
-    add_script(&scratch, "start", "echo \"$@\"; exec ./ring");
+    add_script(&scratch, "start", "echo $SMPI_GLOBAL_SIZE \"$@\"; exec ./ring");
     let flags = "one --cfg=smpi/display-timing:yes --log=no_loc two -- --cfg=kept";
     let run = scratch.mpirage(&format!("smpirun -platform pair.xml -wrapper env ./start {flags}"));
     let stdout = run.fails_with(0, &["Simulated time: ", "MPI smpi, network SMPI"]).stdout;
-    let arguments = "one two --cfg=kept\n".repeat(2);
+    let arguments = "2 one two --cfg=kept\n".repeat(2);
     assert_eq!(stdout, arguments + "the token passed 2 ranks and holds 1\n");
 }
 

@@ -101,6 +101,7 @@ fn a_program_that_changes_folder_finds_its_platform_and_leaves_outputs_where_ask
     scratch.time("run", "--platform pair.xml --hostfile hosts ./start");
     let summary = scratch.json("summary.json");
     assert_eq!([&summary["ranks"], &summary["oversubscribed_ranks"]], [3, 1]);
+    assert_eq!(summary["platform"], "pair.xml");
 }
 
 #[test]
