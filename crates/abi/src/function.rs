@@ -11,6 +11,7 @@ pub struct Function {
     /// What it returns, if not an error code.
     pub result: Option<Kind>,
     pub anytime: bool,
+    pub is_query: bool,
     /// The function of `api` that serves it, if not the one of its own name.
     pub served_by: Option<&'static str>,
     pub ignores_arguments: bool,
@@ -79,6 +80,7 @@ impl Function {
         for note in notes.split_terminator(", ") {
             match note.split_once(' ').unwrap_or((note, "")) {
                 ("anytime", "") => function.anytime = true,
+                ("query", "") => function.is_query = true,
                 ("refused", "") => function.refused = true,
                 ("tells", "form") => function.tells_form = true,
                 ("no", "fortran") => function.c_only = true,

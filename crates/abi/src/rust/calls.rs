@@ -130,10 +130,11 @@ fn call(function: &Function) -> String {
         (_, true) => format!("api::{server}"),
         _ => format!("|this| {{ {}api::{server}(this{arguments}) }}", function.null_checks()),
     };
+    let gate = if function.is_query { "query" } else { "enter" };
     format!(
         "#[inline(never)]\npub fn call_{name}(caller: Caller{parameters}) -> c_int {{\n    \
          let entry = Entry {{ function: \"MPI_{}\", site: caller.site(), object: {}, anytime: {} }};\n    \
-         enter(&entry, &mut {body})\n}}\n",
+         {gate}(&entry, &mut {body})\n}}\n",
         function.name,
         function.object(),
         function.anytime,

@@ -64,6 +64,7 @@ impl Bursts {
     }
 }
 
+#[inline]
 pub fn is_on() -> bool {
     ON.load(Relaxed)
 }

@@ -41,6 +41,14 @@ pub fn slot() -> *mut Option<Box<crate::rank::Rank>> {
     Context::entered().slot.get()
 }
 
+/// The running rank, if it is known to have no other thread that could enter meanwhile.
+#[inline]
+pub fn lone_rank<'a>() -> Option<&'a crate::rank::Rank> {
+    let alone = Mode::get() == Mode::Coroutines || meter::is_on() && !threads::are_metered();
+    // SAFETY: the slot is the running rank's, and this is its only thread.
+    unsafe { &*Context::running().filter(|_| alone)?.slot.get() }.as_deref()
+}
+
 pub fn world_rank() -> WorldRank {
     Context::entered().rank
 }

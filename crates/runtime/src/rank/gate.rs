@@ -24,6 +24,14 @@ pub fn enter(entry: &Entry, body: &mut dyn FnMut(&Rank) -> Result) -> c_int {
     code
 }
 
+/// Like [`enter`], for a function that changes nothing and takes a few nanoseconds, as it does in
+/// a real library. Unless it fails, it counts as the program's own computation.
+#[inline]
+pub fn query(entry: &Entry, body: &mut dyn FnMut(&Rank) -> Result) -> c_int {
+    let answers = |rank: &Rank| rank.is_open() && body(rank).is_ok();
+    if hosting::lone_rank().is_some_and(answers) { MPI_SUCCESS } else { enter(entry, body) }
+}
+
 /// For a clock of the C library.
 pub fn read_clock(inside: &Inside) -> Seconds {
     Rank::arrive(inside).read_clock()
