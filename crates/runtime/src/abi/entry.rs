@@ -58,7 +58,7 @@ pub mod calls {
     use super::{Caller, null, refuse};
     use crate::abi::*;
     use crate::api;
-    use crate::rank::enter;
+    use crate::rank::{enter, query};
 
     include!(concat!(env!("OUT_DIR"), "/calls.rs"));
 }
