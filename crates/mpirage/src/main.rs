@@ -12,11 +12,10 @@ mod toolchain;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use mpirage_simulation::say;
 
 fn main() -> ExitCode {
-    commands::execute(cli::Cli::parse().command).unwrap_or_else(|error| {
+    commands::execute(cli::Cli::read(std::env::args_os().collect()).command).unwrap_or_else(|error| {
         say(&format!("{error}\n"));
         ExitCode::from(error.status())
     })

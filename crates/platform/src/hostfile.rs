@@ -19,6 +19,11 @@ impl Hostfile {
         Self::parse(&text::read(path, "hostfile")?, path, platform)
     }
 
+    /// The one with the highest id.
+    pub fn last_host(&self) -> HostId {
+        self.0.iter().map(|&(host, _)| host).fold(HostId(0), HostId::max)
+    }
+
     /// `path` names the text in messages.
     pub fn parse(text: &str, path: &Path, platform: &Platform) -> Result<Self> {
         let reader = Reader { platform, lower_case: OnceCell::new() };

@@ -17,6 +17,6 @@ pub use files::{OutputFile, check_outputs};
 pub use job::*;
 pub use progress::{Ticker, say};
 pub use settings::Settings;
-pub use setup::{Ranks, Setup};
+pub use setup::{Ranks, Setup, refuse_pipe};
 pub use simulation::{Simulation, replay};
 pub use summary::counted;

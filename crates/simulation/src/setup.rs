@@ -26,11 +26,16 @@ pub enum Ranks {
 
 impl Setup {
     pub fn load(job: &Job) -> Result<Self> {
+        let mut hostfile = None;
         let source = match (job.named_platform(), &job.order) {
             (Some(platform), _) => Source::open(platform)?,
             (None, Order::ByName) => Source::built_in_hosts(job.ranks),
             (None, Order::InBlocks(block)) => Source::built_in_hosts(job.ranks.div_ceil(*block)),
-            (None, _) => Source::built_in(job.ranks),
+            (None, Order::ByCore) => Source::built_in(job.ranks),
+            (None, Order::Hostfile(path)) => {
+                let file = Hostfile::read(path, &Source::built_in_hosts(limits::HOSTS).load()?)?;
+                Source::built_in_hosts(hostfile.insert(file).last_host().0 + 1)
+            }
         };
         let search = job.cfg.iter().rfind(|(key, _)| key == "path").map(|(_, path)| path.as_ref());
         let mut platform = source.load_searching(search)?;
@@ -42,7 +47,9 @@ impl Setup {
             Order::ByCore => Placement::ByCore,
             Order::ByName => Placement::ByName,
             Order::InBlocks(block) => Placement::InBlocks(*block),
-            Order::Hostfile(path) => Placement::Hostfile(Hostfile::read(path, &platform)?),
+            Order::Hostfile(path) => {
+                Placement::Hostfile(hostfile.map_or_else(|| Hostfile::read(path, &platform), Ok)?)
+            }
         };
         Ok(Self { source, platform, placement, settings })
     }
@@ -129,13 +136,14 @@ impl Job {
     }
 }
 
-/// A live run reads its platform and hostfile both before and after the program starts.
-fn refuse_pipe(path: &Path) -> Result<()> {
+/// A live run reads its files both before and after the program starts, and a sweep for each point.
+pub fn refuse_pipe(path: &Path) -> Result<()> {
     match path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) {
-        true => {
-            Err(Diagnostic::at(Location::file(path), "a live run cannot read this from a pipe")
-                .help("save it to a file first"))
-        }
+        true => Err(Diagnostic::at(
+            Location::file(path),
+            "this is read several times, so it cannot be a pipe",
+        )
+        .help("save it to a file first")),
         false => Ok(()),
     }
 }

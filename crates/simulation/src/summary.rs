@@ -172,7 +172,7 @@ impl Display for Summary {
             ("traffic", Some(self.traffic())),
             ("algorithms", self.algorithms_used()),
             ("hosting", self.hosting()),
-            ("note", note(*oversubscribed_ranks, "rank", " more than their hosts have cores")),
+            ("note", note(*oversubscribed_ranks, "rank", " beyond the hosts' cores")),
             ("note", note(self.unreceived_messages, "message", " sent but never received")),
         ];
         writeln!(f, "mpirage: simulated time {}", self.simulated_time)?;

@@ -17,6 +17,22 @@ pub struct Cli {
     pub command: Command,
 }
 
+/// Options that other launchers write with one dash.
+const ONE_DASH: [&str; 3] = ["-np", "-hostfile", "-platform"];
+
+impl Cli {
+    /// Exits if the words are wrong, or ask for help.
+    pub fn read(mut words: Vec<OsString>) -> Self {
+        Self::try_parse_from(&words).unwrap_or_else(|error| {
+            // Such a word never parses as an option, so a program's own are left alone.
+            let habit = words.iter_mut().find(|word| ONE_DASH.iter().any(|flag| word == flag));
+            let Some(word) = habit else { error.exit() };
+            *word = format!("-{}", word.display()).into();
+            Self::read(words)
+        })
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Run an MPI program, or compile and run one source file
@@ -165,7 +181,7 @@ impl Sweep {
         let mut words: Vec<_> = std::env::args_os().collect();
         let start = words.len() - self.subject.len();
         words[start..].rotate_left(1);
-        match Cli::parse_from(words).command {
+        match Cli::read(words).command {
             Command::Sweep(sweep) => sweep,
             _ => self,
         }

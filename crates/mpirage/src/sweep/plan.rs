@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use mpirage_base::{Diagnostic, Result};
-use mpirage_simulation::{Job, Order, Settings, Setup};
+use mpirage_simulation::{Job, Order, Settings, Setup, refuse_pipe};
 use serde::{Deserialize, Serialize};
 
 use super::grid::Grid;
@@ -80,6 +80,7 @@ impl Plan {
         let first = self.job_at(0)?;
         let mut inputs = match &self.subject {
             Subject::Trace(path) => {
+                refuse_pipe(path)?;
                 let mut anywhere = Job { platform: None, order: Order::ByCore, ..first };
                 let (_, trace) = Setup::load_with_trace(&mut anywhere, path)?;
                 trace.inputs().map(Path::to_path_buf).collect()
@@ -88,6 +89,7 @@ impl Plan {
         };
         for point in self.points_with_every_file() {
             let job = self.job_at(point)?;
+            job.cluster_files().try_for_each(refuse_pipe)?;
             inputs.extend(job.cluster_files().map(Path::to_path_buf));
             let job = Job { order: Order::ByCore, ..job };
             inputs.extend(Setup::load(&job).into_iter().flat_map(|setup| setup.inputs(&job)));

@@ -93,6 +93,24 @@ fn everything_after_the_program_is_its_own() {
 }
 
 #[test]
+fn the_one_dash_options_of_other_launchers_work_before_the_program() {
+    let scratch = with_pair();
+    add_ring(&scratch);
+    add_script(&scratch, "start", "echo $1; exec ./ring");
+    scratch.write("hosts", "b\n");
+    let run = scratch.mpirage("run -np 1 -hostfile hosts -platform pair.xml ./start -np");
+    assert!(run.fails_with(0, &["pair.xml, 1 rank"]).stdout.starts_with("-np\n"));
+}
+
+#[test]
+fn the_built_in_cluster_grows_to_the_hosts_of_a_hostfile() {
+    let scratch = with_pair();
+    scratch.write("hosts", "node-0\nnode-100\n");
+    // At 10 Gflop/s, then over four cables of 500 ns and 25 GB/s.
+    assert_close(scratch.time("replay", "--hostfile hosts send.trace"), 0.1 + 2e-6 + 4e-5, 1e-12);
+}
+
+#[test]
 fn a_program_that_changes_folder_finds_its_platform_and_leaves_outputs_where_asked() {
     let scratch = with_pair();
     add_ring(&scratch);

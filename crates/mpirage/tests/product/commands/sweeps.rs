@@ -118,6 +118,7 @@ fn a_wrong_sweep_is_refused_before_any_point_runs() {
         scratch.mpirage(&format!("sweep {options} send.trace")).fails_with(2, &[phrase]);
     }
     scratch.mpirage("sweep --vary speed=x2 missing").fails_with(1, &["missing"]);
+    scratch.mpirage("sweep --vary speed=x2 /dev/stdin").fails_with(1, &["cannot be a pipe"]);
 }
 
 #[test]
