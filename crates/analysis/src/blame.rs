@@ -165,7 +165,7 @@ impl Blame {
         });
         history.effort.waiting += length;
         history.last_wait = WaitId(self.forgotten + self.waits.len() as u64);
-        let remembered = (REMEMBERED_WAITS * self.histories.len()).clamp(1 << 16, 1 << 21);
+        let remembered = (REMEMBERED_WAITS * self.histories.len()).clamp(1 << 13, 1 << 21);
         if self.waits.len() >= 2 * remembered {
             self.settle(places);
             self.waits.drain(..remembered);

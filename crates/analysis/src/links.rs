@@ -227,7 +227,7 @@ impl Links {
             }
             routed = Some(ends);
             let crossed = || route.links.iter().filter_map(|&link| self.gauge_of(link));
-            let midway = leg.end - (leg.parts[Part::Bandwidth] + leg.parts[Part::Contention]) * 0.5;
+            let midway = leg.end - leg.transfer() * 0.5;
             let usage = |index: usize| {
                 let Gauge { width, bin, .. } = self.gauges[index];
                 self.usage_in(index, bin.min(share(midway, width) as usize))

@@ -7,18 +7,21 @@
 //! Invariant: the parts of a mark's legs add up to its date. Thinning merges legs and keeps their
 //! sums; the property test in `tests` guards both.
 
+use std::hash::BuildHasher;
+
 use enum_map::{Enum, EnumMap};
 use mpirage_base::Seconds;
 use mpirage_mpi::WorldRank;
+use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
 use crate::places::PlaceId;
 use crate::split::add_to;
 
 /// Fewer legs are not worth a collection.
-const FEWEST_COLLECTED: usize = if cfg!(test) { 8 } else { 1 << 14 };
+const FEWEST_COLLECTED: usize = if cfg!(test) { 8 } else { 1 << 12 };
 /// More legs in use than this, beside the tips of the chains, are thinned.
-const MOST_KEPT: usize = if cfg!(test) { 64 } else { 1 << 20 };
+const MOST_KEPT: usize = if cfg!(test) { 64 } else { 1 << 16 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Enum, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -140,13 +143,24 @@ impl Leg {
         self.parts.values().copied().sum()
     }
 
-    /// The merged leg is named after the heavier compute, and the heavier message.
+    /// The time that it owes to links.
+    pub fn transfer(&self) -> Seconds {
+        self.parts[Part::Bandwidth] + self.parts[Part::Contention]
+    }
+
+    /// The merged leg takes each of its names from one of the two, by a draw in proportion to the
+    /// time at stake. So the path's share of each rank, place and link stays right on average.
     fn absorb(&mut self, earlier: &Self) {
-        let weight = |leg: &Self| (leg.parts[Part::Compute], leg.duration());
-        if weight(earlier) > weight(self) {
-            (self.rank, self.place) = (earlier.rank, earlier.place);
+        let draw = FxBuildHasher.hash_one(earlier.end.0.to_bits()) as u16;
+        let loses =
+            |own: Seconds, other: Seconds| (own + other) * (f64::from(draw) / 65_536.0) < other;
+        if loses(self.parts[Part::Compute], earlier.parts[Part::Compute]) {
+            self.rank = earlier.rank;
         }
-        if network(&earlier.parts) > network(&self.parts) {
+        if loses(self.duration(), earlier.duration()) {
+            self.place = earlier.place;
+        }
+        if loses(self.transfer(), earlier.transfer()) {
             self.route = earlier.route;
         }
         add_to(&mut self.parts, &earlier.parts);
@@ -250,5 +264,25 @@ impl Tree {
         }
         path.reverse();
         path
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thinning_keeps_the_share_of_each_rank_on_average() {
+        // Ranks 0 and 1 compute in turn, for 1 ms and for 3 ms.
+        let mut end = Seconds::ZERO;
+        let leg = |number: u32| {
+            let mut leg = Leg { rank: WorldRank(number % 2), ..Leg::default() };
+            leg.parts[Part::Compute] = Seconds(1e-3 * f64::from(1 + 2 * leg.rank.0));
+            end += leg.duration();
+            Leg { end, ..leg }
+        };
+        let path = thinned(&(0..100_000).map(leg).collect::<Vec<_>>(), 10_000);
+        let first: Seconds = path.iter().filter(|leg| leg.rank.0 == 0).map(Leg::duration).sum();
+        assert!((first.0 / 200.0 - 0.25).abs() < 0.02, "{first}");
     }
 }

@@ -56,8 +56,12 @@ impl OutputFile {
         }
     }
 
-    pub fn commit_with(mut self, content: &[u8]) -> Result<()> {
-        self.file.write_all(content).map_err(|error| cannot_write(&self.name, &error))?;
+    pub fn commit_with(self, content: &[u8]) -> Result<()> {
+        self.commit_by(|mut file| file.write_all(content))
+    }
+
+    pub(crate) fn commit_by(self, write: impl FnOnce(&File) -> io::Result<()>) -> Result<()> {
+        write(&self.file).map_err(|error| cannot_write(&self.name, &error))?;
         self.commit()
     }
 

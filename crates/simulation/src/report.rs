@@ -31,6 +31,6 @@ impl Report {
         let analysis = Rc::into_inner(self.analysis).expect("only the world shared it");
         let explanation = analysis.into_inner().finish(world);
         summary.analysis = Some(explanation.figures());
-        self.file.commit_with(explanation.into_page(&self.subject, &summary.setting()).as_bytes())
+        self.file.commit_by(|file| explanation.write_page(&self.subject, &summary.setting(), file))
     }
 }

@@ -7,14 +7,17 @@ mod drawings;
 mod opening;
 mod tables;
 
+use std::io::{self, BufWriter, Write};
+
 use enum_map::EnumMap;
 use mpirage_base::Seconds;
 use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 
 use self::drawings::Drawings;
 use self::tables::Tables;
 use crate::Explanation;
-use crate::html::{Axis, Series, document, escape, plot};
+use crate::html::{Axis, Series, escape, head, plot};
 use crate::path::Cost;
 
 const STYLE: &str = include_str!("../../web/report.css");
@@ -40,23 +43,42 @@ struct Data {
     tables: Tables,
 }
 
+/// JSON for a `<script>` element, which nothing but a `<` can end early.
+struct Embedded;
+
+impl Formatter for Embedded {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        to: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        to.write_all(text.replace('<', "\\u003c").as_bytes())
+    }
+}
+
 impl Explanation {
     /// `subject` names what ran, and `circumstances` say on what.
-    pub fn into_page(mut self, subject: &str, circumstances: &str) -> String {
-        let data = Data { drawings: Drawings::new(&mut self), tables: Tables::new(&self) };
-        let json = serde_json::to_string(&data).expect("it has no map with other keys than text");
-        let body = format!(
-            "<style>\n{STYLE}</style>\n<p class=\"note\">{}</p>\n{}{}\
-             <script type=\"application/json\" id=\"data\">{}</script>\n\
-             <script type=\"module\">\n{}</script>\n",
+    pub fn write_page(
+        mut self,
+        subject: &str,
+        circumstances: &str,
+        file: impl Write,
+    ) -> io::Result<()> {
+        let mut page = BufWriter::with_capacity(1 << 16, file);
+        write!(
+            page,
+            "{}<style>\n{STYLE}</style>\n<p class=\"note\">{}</p>\n{}{}\
+             <script type=\"application/json\" id=\"data\">",
+            head(&format!("{subject}: simulated time {}", self.duration)),
             escape(circumstances),
             opening::render(&self),
             SECTIONS.replace("<!-- what if -->", &self.what_if().unwrap_or_default()),
-            // Nothing but a `<` can end a script early.
-            json.replace('<', "\\u003c"),
-            MODULES.map(without_imports).concat(),
-        );
-        document(&format!("{subject}: simulated time {}", self.duration), &body)
+        )?;
+        let data = Data { drawings: Drawings::new(&mut self), tables: Tables::new(&self) };
+        data.serialize(&mut Serializer::with_formatter(&mut page, Embedded))?;
+        let script = MODULES.map(without_imports).concat();
+        write!(page, "</script>\n<script type=\"module\">\n{script}</script>\n</html>\n")?;
+        page.flush()
     }
 
     fn what_if(&self) -> Option<String> {

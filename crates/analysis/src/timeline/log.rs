@@ -7,7 +7,7 @@ use mpirage_base::Seconds;
 use mpirage_mpi::WorldRank;
 
 /// A log holds this many pages' worth, to choose from at the end.
-const PAGES_LOGGED: usize = 6;
+const PAGES_LOGGED: usize = 3;
 /// Dates are given up rather than the last of these.
 const FEWEST_RANKS: u32 = 64;
 
@@ -171,9 +171,9 @@ mod tests {
         let wide = page_of(2000, 10, 1, 0.0);
         assert_eq!((wide.kept_ranks(), wide.records.len()), (Some(vec![(450, 550)]), 1000));
 
-        let long = page_of(10, 5000, 1, 300.0);
+        let long = page_of(10, 5000, 1, 200.0);
         assert_eq!((long.kept_ranks(), long.records.len()), (Some(vec![(0, 10)]), 1000));
-        assert_eq!(long.window, Seconds(275.0)..Seconds(375.0));
+        assert_eq!(long.window, Seconds(175.0)..Seconds(275.0));
 
         let sudden = page_of(1000, 1, 100, 0.0);
         assert_eq!((sudden.kept_ranks(), sudden.records.len()), (Some(vec![(496, 504)]), 800));

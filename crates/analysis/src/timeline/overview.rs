@@ -4,16 +4,19 @@ use enum_map::EnumMap;
 use mpirage_base::Seconds;
 
 use super::Span;
-use crate::split::{Class, add_to, share};
+use crate::split::{Class, share};
 
 const MOST_ROWS: u32 = 512;
-const MOST_CELLS: usize = 1 << 19;
+const FEWEST_COLUMNS: usize = 1 << 10;
 const MOST_COLUMNS: usize = 1 << 13;
+/// Few rows get more columns, up to so many cells.
+const SPARE_CELLS: usize = 1 << 17;
 
 /// A span adds to the cells of its two ends only: those in between are filled from `change`.
 #[derive(Clone, Copy, Default)]
 struct Cell {
-    time: EnumMap<Class, Seconds>,
+    /// Summed over its ranks, as a share of the column.
+    cover: EnumMap<Class, f32>,
     /// In the number of spans that cover the whole cell, from the column before.
     change: EnumMap<Class, i32>,
 }
@@ -33,7 +36,7 @@ impl Overview {
     pub fn new(ranks: u32, until: Seconds) -> Self {
         let ranks_per_row = ranks.div_ceil(MOST_ROWS);
         let rows = ranks.div_ceil(ranks_per_row) as usize;
-        let columns = (MOST_CELLS / rows).min(MOST_COLUMNS) & !1;
+        let columns = (SPARE_CELLS / rows).clamp(FEWEST_COLUMNS, MOST_COLUMNS) & !1;
         let width = Seconds((until.0 / columns as f64).max(f64::MIN_POSITIVE));
         let cells = vec![Cell::default(); rows * columns];
         Self { ranks_per_row, width, ranks, rows, columns, cells }
@@ -44,14 +47,14 @@ impl Overview {
             self.widen();
         }
         let (row, class) = ((span.rank.0 / self.ranks_per_row) as usize, span.state.class());
-        let column = |date| (share(date, self.width) as usize).min(self.columns - 1);
-        let (first, last) = (column(span.start), column(span.end));
+        let (start, end) = (share(span.start, self.width), share(span.end, self.width));
+        let [first, last] = [start, end].map(|date| (date as usize).min(self.columns - 1));
         let cell = |column: usize| column * self.rows + row;
         if first == last {
-            self.cells[cell(first)].time[class] += span.end - span.start;
+            self.cells[cell(first)].cover[class] += (end - start) as f32;
         } else {
-            self.cells[cell(first)].time[class] += self.width * (first + 1) as f64 - span.start;
-            self.cells[cell(last)].time[class] += span.end - self.width * last as f64;
+            self.cells[cell(first)].cover[class] += ((first + 1) as f64 - start) as f32;
+            self.cells[cell(last)].cover[class] += (end - last as f64) as f32;
             self.cells[cell(first + 1)].change[class] += 1;
             self.cells[cell(last)].change[class] -= 1;
         }
@@ -63,7 +66,7 @@ impl Overview {
             for (cell, covering) in column.iter_mut().zip(&mut covering) {
                 for (class, change) in std::mem::take(&mut cell.change) {
                     covering[class] += change;
-                    cell.time[class] += self.width * f64::from(covering[class]);
+                    cell.cover[class] += covering[class] as f32;
                 }
             }
         }
@@ -72,10 +75,11 @@ impl Overview {
     #[cold]
     fn widen(&mut self) {
         self.fill();
-        for column in 1..self.columns {
+        for column in 0..self.columns {
             for row in 0..self.rows {
-                let cell = std::mem::take(&mut self.cells[column * self.rows + row]);
-                add_to(&mut self.cells[column / 2 * self.rows + row].time, &cell.time);
+                let half = std::mem::take(&mut self.cells[column * self.rows + row]).cover;
+                let whole = self.cells[column / 2 * self.rows + row].cover.values_mut();
+                whole.zip(half.values()).for_each(|(whole, half)| *whole += half / 2.0);
             }
         }
         self.width = self.width * 2.0;
@@ -90,8 +94,9 @@ impl Overview {
             let duration = width.min(end - width * column as f64);
             cells.iter().zip((0..ranks).step_by(ranks_per_row as usize)).flat_map(
                 move |(cell, first)| {
-                    let scale = 1.0 / (duration.0 * f64::from(ranks_per_row.min(ranks - first)));
-                    cell.time.values().map(move |time| time.0 * scale)
+                    let scale =
+                        width.0 / (duration.0 * f64::from(ranks_per_row.min(ranks - first)));
+                    cell.cover.values().map(move |&cover| f64::from(cover) * scale)
                 },
             )
         })
