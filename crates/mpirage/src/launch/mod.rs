@@ -14,6 +14,7 @@ use std::process::Command;
 
 use mpirage_base::{Diagnostic, Location, Result};
 use mpirage_simulation::{JOB_VARIABLE, Job, RANK_VARIABLE, SEAT_VARIABLE, Voice};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 pub use self::program::find_program;
 use crate::toolchain;
@@ -49,6 +50,7 @@ pub fn run(job: &Job, name: &OsStr, arguments: &[OsString]) -> Result<Infallible
     let not_first = Some("verify_asan_link_order=0".into());
     command.env("ASAN_OPTIONS", list([not_first, env::var_os("ASAN_OPTIONS")]));
 
+    job.live.stack_size.inspect(|size| allow_stacks_of(size.0));
     let error = command.exec();
     let failure = Diagnostic::io(&path, "run this program", &error);
     Err(match error.kind() {
@@ -57,6 +59,15 @@ pub fn run(job: &Job, name: &OsStr, arguments: &[OsString]) -> Result<Infallible
         }
         _ => failure,
     })
+}
+
+/// Never lowers the limit, which the engine's own stack has too.
+fn allow_stacks_of(bytes: u64) {
+    let limit = getrlimit(Resource::Stack);
+    let current =
+        limit.current.map(|usual| usual.max(bytes).min(limit.maximum.unwrap_or(u64::MAX)));
+    // An overflow is reported with the size that the stack really had.
+    let _ = setrlimit(Resource::Stack, Rlimit { current, ..limit });
 }
 
 fn list(items: [Option<OsString>; 2]) -> OsString {

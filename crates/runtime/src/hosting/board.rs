@@ -3,6 +3,7 @@
 //! Invariant: a field that is not atomic is touched only by whoever has the turn.
 
 use std::cell::UnsafeCell;
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, AtomicU32};
@@ -70,7 +71,7 @@ fn size(ranks: u32) -> usize {
 }
 
 fn install(segment: Segment) -> SegmentId {
-    let segment = Box::leak(Box::new(segment));
+    let segment = ManuallyDrop::new(segment);
     BOARD.store(segment.as_ptr().cast(), Release);
     segment.id()
 }

@@ -66,8 +66,12 @@ pub fn simulate(
     let adjusted = job.live.adjustment_file.iter().try_for_each(|file| live.adjust(file));
     let outcome = adjusted.and_then(|()| simulation.run());
     dismiss();
-    let verdict = outcome.and_then(|()| live.verdict());
+    // A rank that failed after `MPI_Finalize` is the likely cause of whatever else went wrong.
+    let verdict = live.verdict();
+    if let (Err(_), Err(sequel)) = (&verdict, &outcome) {
+        eprintln!("{sequel}");
+    }
     // The process is about to end, which frees it all much faster.
     std::mem::forget(live);
-    verdict
+    verdict.and(outcome)
 }

@@ -1,5 +1,6 @@
 //! Catches the signals that end a rank, and records where it was.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::sync::Once;
 use std::{mem, ptr};
@@ -18,17 +19,53 @@ const NEAR: usize = 64 << 10;
 const ENGINE_CRASHED: &str = "error: the simulation crashed, most likely as a rank wrote to memory \
     that is not its own\n help: use --hosting processes, which keeps the ranks apart\n";
 
+thread_local! {
+    /// Of a thread that the program has created.
+    static STACK_TOP: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+/// Where a thread's signal handlers run, since its own stack may have run out.
+pub struct HandlerStack {
+    _memory: Mapping,
+}
+
+impl HandlerStack {
+    /// For a new thread, whose frames will lie below `stack_top`.
+    pub fn for_thread(stack_top: usize) -> Option<Self> {
+        STACK_TOP.set(Some(stack_top));
+        Self::install()
+    }
+
+    /// `None` if the thread has one already.
+    fn install() -> Option<Self> {
+        let memory = Mapping::private(HANDLER_STACK).ok()?;
+        let mut present = Self::NONE;
+        let own =
+            libc::stack_t { ss_sp: memory.as_ptr().cast(), ss_flags: 0, ss_size: memory.len() };
+        // SAFETY: the memory stays until the stack is withdrawn.
+        unsafe {
+            libc::sigaltstack(ptr::null(), &mut present);
+            let is_ours = present.ss_flags == libc::SS_DISABLE
+                && libc::sigaltstack(&own, ptr::null_mut()) == 0;
+            is_ours.then(|| Self { _memory: memory })
+        }
+    }
+
+    const NONE: libc::stack_t =
+        libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
+}
+
+impl Drop for HandlerStack {
+    fn drop(&mut self) {
+        // SAFETY: withdrawing the stack has no precondition.
+        unsafe { libc::sigaltstack(&Self::NONE, ptr::null_mut()) };
+    }
+}
+
 /// Leaves alone the signals that the program already handles, as a sanitizer does.
 pub fn catch() {
     static STACK: Once = Once::new();
-    STACK.call_once(|| {
-        let Ok(stack) = Mapping::private(HANDLER_STACK) else { return };
-        let stack = Box::leak(Box::new(stack));
-        let stack =
-            libc::stack_t { ss_sp: stack.as_ptr().cast(), ss_flags: 0, ss_size: stack.len() };
-        // SAFETY: the memory is never unmapped.
-        unsafe { libc::sigaltstack(&stack, ptr::null_mut()) };
-    });
+    STACK.call_once(|| mem::forget(HandlerStack::install()));
     catch_in_place_of(libc::SIG_DFL);
 }
 
@@ -75,6 +112,7 @@ extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, machine: *mut
             unsafe { ((*info).si_addr() as usize, registers(&*machine.cast())) };
         let mut trail = Trail::default();
         trail.signal = signal;
+        trail.in_other_thread = STACK_TOP.get().is_some();
         trail.overflowed = signal == libc::SIGSEGV && is_past_the_stack(fault, stack);
         // The first frame is given as it would be if the instruction were a call.
         trail.push(sites::site_of(instruction + 1));
@@ -99,7 +137,9 @@ extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, machine: *mut
 fn is_past_the_stack(fault: usize, stack_pointer: usize) -> bool {
     let frame_end = match Mode::get() {
         Mode::Coroutines => coroutines::stack_top(),
-        Mode::Processes | Mode::Solo => super::start::stack_top().min(stack_pointer + (1 << 32)),
+        Mode::Processes | Mode::Solo => {
+            STACK_TOP.get().unwrap_or(super::start::stack_top()).min(stack_pointer + (1 << 32))
+        }
     };
     (stack_pointer.saturating_sub(NEAR)..frame_end.max(stack_pointer + 1)).contains(&fault)
 }

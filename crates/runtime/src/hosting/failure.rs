@@ -17,6 +17,8 @@ pub struct Trail {
     /// 0 unless it crashed.
     pub signal: i32,
     pub overflowed: bool,
+    /// It was a thread that the program had created.
+    pub in_other_thread: bool,
     length: usize,
     frames: [Site; 32],
 }
@@ -96,7 +98,9 @@ impl Ended {
             match if trail.signal == 0 { ending } else { Ending::Killed(trail.signal) } {
                 Ending::Exited(status) if status as u8 == 0 => return Ok(Resumed::Ended),
                 Ending::Exited(status) => (format!("exited with status {}", status as u8), status),
-                Ending::Killed(signal) if trail.overflowed => (overflow(stack), 128 + signal),
+                Ending::Killed(signal) if trail.overflowed => {
+                    (overflow(stack.filter(|_| !trail.in_other_thread)), 128 + signal)
+                }
                 Ending::Killed(signal) if trail.signal == 0 => {
                     (format!("was killed by {}", signal_name(signal)), 128 + signal)
                 }
@@ -109,7 +113,14 @@ impl Ended {
         let cause = format!("rank {rank} {what}{}; {}", place(culprit), last_call.describe(sites));
         let failure = Diagnostic::new(cause).with_status(status as u8);
         Err(if trail.overflowed {
-            failure.help("look for endless recursion or a large local array, or raise `ulimit -s`")
+            let limit = if trail.in_other_thread {
+                "the thread's stack size, as OMP_STACKSIZE does"
+            } else {
+                "--stack-size"
+            };
+            failure.help(format!(
+                "look for endless recursion or a large local array, or raise {limit}"
+            ))
         } else if trail.signal != 0 && lacks_lines {
             failure.help("compile with -g to see the source line")
         } else {

@@ -127,10 +127,9 @@ impl Executable {
     }
 
     fn inspect() -> Option<Self> {
-        let mapping = Box::leak(Box::new(Mapping::read_only(&File::open(EXECUTABLE).ok()?).ok()?));
+        let bytes = Mapping::read_only(&File::open(EXECUTABLE).ok()?).ok()?.leak();
         // SAFETY: it is never unmapped, and the kernel lets nobody write to a running executable.
-        let (file, loaded) =
-            (ElfFile64::parse(unsafe { mapping.bytes() }).ok()?, Loaded::executable());
+        let (file, loaded) = (ElfFile64::parse(unsafe { &*bytes }).ok()?, Loaded::executable());
         let symbols = file.dynamic_symbol_table()?;
         let imports = file.dynamic_relocations()?.filter_map(|(address, relocation)| {
             let RelocationTarget::Symbol(index) = relocation.target() else { return None };

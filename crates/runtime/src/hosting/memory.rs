@@ -67,11 +67,12 @@ impl Mapping {
         self.start
     }
 
-    /// # Safety
-    /// Nobody writes to the memory while it is borrowed.
-    pub unsafe fn bytes(&self) -> &[u8] {
-        // SAFETY: the caller's promise.
-        unsafe { std::slice::from_raw_parts(self.start, self.len) }
+    pub fn bytes(&self) -> *const [u8] {
+        ptr::slice_from_raw_parts(self.start, self.len)
+    }
+
+    pub fn leak(self) -> *const [u8] {
+        std::mem::ManuallyDrop::new(self).bytes()
     }
 
     pub fn len(&self) -> usize {

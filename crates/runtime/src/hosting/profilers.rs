@@ -39,7 +39,7 @@ pub fn put_first(arguments: *mut *mut c_char) -> Option<()> {
 fn wraps_mpi(path: &[u8]) -> Option<bool> {
     let file = Mapping::read_only(&File::open(OsStr::from_bytes(path)).ok()?).ok()?;
     // SAFETY: the loader has mapped the same file, and relies on it not changing too.
-    let library = ElfFile64::<NativeEndian>::parse(unsafe { file.bytes() }).ok()?;
+    let library = ElfFile64::<NativeEndian>::parse(unsafe { &*file.bytes() }).ok()?;
     let names = |undefined| {
         let symbols = library.dynamic_symbols().filter(move |s| s.is_undefined() == undefined);
         symbols.filter_map(|symbol| symbol.name().ok())

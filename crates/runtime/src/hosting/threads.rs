@@ -14,6 +14,7 @@ use rustix::time::{ClockId, Timespec};
 use smallvec::SmallVec;
 
 use super::context::{self, Context, Mode};
+use super::crash::HandlerStack;
 use super::interpose::next;
 use super::processes::while_unpinned;
 use super::{gate, meter};
@@ -198,10 +199,13 @@ extern "C-unwind" fn run(start: *mut c_void) -> *mut c_void {
 }
 
 fn begin(start: *mut c_void) -> Start {
-    struct Ending(usize);
+    struct Ending {
+        lane: usize,
+        _handler_stack: Option<HandlerStack>,
+    }
     impl Drop for Ending {
         fn drop(&mut self) {
-            let lane = &mut lanes()[self.0];
+            let lane = &mut lanes()[self.lane];
             lane.count();
             lane.state = State::Finished;
         }
@@ -210,8 +214,9 @@ fn begin(start: *mut c_void) -> Start {
 
     // SAFETY: `pthread_create` boxed it for this thread.
     let start = *unsafe { Box::from_raw(start.cast::<Start>()) };
-    lanes()[start.lane].adopt_this_thread(0);
-    ENDING.with(|ending| _ = ending.get_or_init(|| Ending(start.lane)));
+    let _handler_stack = HandlerStack::for_thread((&raw const start).addr());
+    ENDING.with(|ending| _ = ending.set(Ending { lane: start.lane, _handler_stack }));
+    lanes()[start.lane].adopt_this_thread(meter::read(ClockId::ThreadCPUTime));
     start
 }
 

@@ -46,6 +46,9 @@ fn a_crash_or_an_exit_names_its_rank_its_line_and_its_last_call() {
             run.fails_with(7, &["rank 2 exited with status 7", &last_call]);
         }
     }
+    for run in run(&scratch, "./program finalize") {
+        run.fails_with(7, &["deadlock", "rank 2 exited with status 7"]);
+    }
     for run in run(&scratch, "./program buffer") {
         run.fails_with(139, &["rank 2 crashed", "MPI_Send", &place("faults.c", "buffer")]);
     }
@@ -58,6 +61,15 @@ fn a_frame_that_steps_over_the_end_of_its_stack_is_caught() {
     for run in run(&scratch, "./program frame") {
         run.fails_with(139, &["rank 2 crashed with a stack overflow", "in large_frame"]);
     }
+}
+
+#[test]
+fn a_thread_that_overflows_its_stack_is_caught() {
+    let scratch = Scratch::new();
+    build(&scratch, "mpirage cc", "faults.c", "-g -fopenmp -o program");
+    let phrases =
+        ["rank 2 crashed with a stack overflow", &place("faults.c", "recursion"), "OMP_STACKSIZE"];
+    scratch.mpirage("run -n 4 ./program").fails_with(139, &phrases);
 }
 
 #[test]

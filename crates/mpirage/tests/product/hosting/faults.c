@@ -1,6 +1,7 @@
 /* Rank 2 comes to a bad end. usage: faults CASE */
 #include "rank.h"
 #include <assert.h>
+#include <omp.h>
 #include <unistd.h>
 
 static int recurse(volatile char *outer) { volatile char own[512] = {*outer}; return recurse(own) + *own; } /* recursion */
@@ -24,12 +25,19 @@ int main(int argc, char **argv) {
     assert(strcmp(fault, "assertion")); /* assertion */
     if (!strcmp(fault, "recursion"))
       return recurse("");
+#ifdef _OPENMP
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 1)
+      recurse("");
+#endif
     if (!strcmp(fault, "frame"))
       return large_frame();
     if (!strcmp(fault, "exit"))
       exit(7); /* exit */
     if (!strcmp(fault, "_exit"))
       _exit(7);
+    if (!strcmp(fault, "finalize"))
+      return MPI_Finalize(), 7;
     if (!strcmp(fault, "return"))
       return 7;
   }

@@ -22,6 +22,13 @@ fn what_mpich_built_runs_unchanged() {
 }
 
 #[test]
+fn a_sanitizer_finds_no_fault_in_a_sound_program() {
+    let scratch = Scratch::new();
+    build(&scratch, "mpirage cc", "sizes.c", "-fsanitize=address -o program");
+    assert_eq!(run_by_default(&scratch, "-n 3 ./program 10").0.stdout, "ok\n");
+}
+
+#[test]
 fn a_program_may_load_mpi_later() {
     let scratch = Scratch::new();
     build(&scratch, "cc", "loads_late.c", "-ldl -o program");

@@ -49,6 +49,12 @@ fn messages_of_any_size_cross_and_stacks_are_as_large_as_a_process_has() {
 }
 
 #[test]
+fn stacks_can_be_made_larger() {
+    let run = compiled("sizes.c").run_everywhere("-n 2 --stack-size 32MiB ./program 2000000");
+    assert_eq!(run.0, "ok\n");
+}
+
+#[test]
 fn too_many_processes_are_refused_by_the_name_of_their_cause() {
     let run = compiled("process_state.c").mpirage("run -n 5000000 ./program");
     run.fails_with(1, &["5000000 ranks do not fit", "because the program uses `"]);

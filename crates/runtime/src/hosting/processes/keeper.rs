@@ -160,7 +160,6 @@ fn keep(engine: Pid, board: SegmentId) -> WorldRank {
             Ok(Some(child)) => children.by_rank.push(child),
             Ok(None) => {
                 set_mask(&usual);
-                mem::forget(children);
                 return WorldRank(rank as u32);
             }
             Err(error) => {
