@@ -75,8 +75,7 @@ impl Rank {
     pub async fn perform(&self, call: &Call, site: Site, outcome: &mut Outcome) -> Result<()> {
         outcome.clear();
         let observed = self.begin(call);
-        // Looked up first, as the call may free it.
-        let communicator = if observed { self.announce(call, site) } else { None };
+        let freed = if observed { self.announce(call, site) } else { None };
         if !self.0.perform_at_once(call)? {
             let mut run = pin!(self.0.perform(call, site, outcome));
             poll_fn(|context| {
@@ -92,9 +91,7 @@ impl Rank {
             self.count_poll(call, outcome);
         }
         if observed {
-            let caller =
-                Caller { rank: self.id(), call, site, communicator: communicator.as_deref() };
-            self.0.state().emit(Event::CallEnded(&caller, outcome));
+            self.report(call, site, freed, outcome);
         }
         Ok(())
     }
@@ -119,11 +116,20 @@ impl Rank {
         state.detail.is_some()
     }
 
+    /// Gives the call's communicator if the call may free it.
     fn announce(&self, call: &Call, site: Site) -> Option<Box<Communicator>> {
-        let communicator = call.comm().and_then(|id| self.communicator(id)).map(Box::new);
-        let caller = Caller { rank: self.id(), call, site, communicator: communicator.as_deref() };
+        let communicator = call.comm().and_then(|id| self.communicator(id));
+        let caller = Caller { rank: self.id(), call, site, communicator: communicator.as_ref() };
         self.0.state().emit(Event::CallBegan(&caller));
         communicator
+            .filter(|_| matches!(call, Call::FreeComm(_) | Call::Housekeep(..)))
+            .map(Box::new)
+    }
+
+    fn report(&self, call: &Call, site: Site, freed: Option<Box<Communicator>>, outcome: &Outcome) {
+        let communicator = freed.map(|freed| *freed).or_else(|| self.communicator(call.comm()?));
+        let caller = Caller { rank: self.id(), call, site, communicator: communicator.as_ref() };
+        self.0.state().emit(Event::CallEnded(&caller, outcome));
     }
 
     fn count_poll(&self, call: &Call, outcome: &mut Outcome) {

@@ -116,6 +116,11 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// Skips some of the next lines, if they start with `prefix`.
+    pub fn skip_some(&mut self, prefix: &[u8]) {
+        self.line += self.lines.skip_all(prefix);
+    }
+
     /// Of the next line.
     pub fn offset(&self) -> u64 {
         self.source.supplied - self.lines.unread() as u64

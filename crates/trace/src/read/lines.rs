@@ -70,6 +70,22 @@ impl<'a> Lines<'a> {
         self.start += len as u32;
     }
 
+    /// Skips the whole lines at hand that start with `prefix`, and counts them.
+    pub fn skip_all(&mut self, prefix: &[u8]) -> u64 {
+        let (text, mut len, mut count) = (self.ahead(), 0, 0);
+        for end in memchr::memchr2_iter(b'\n', b'\r', text) {
+            match text[end..] {
+                [b'\r', b'\n', ..] => {}
+                [b'\n', ..] if text[len..end].starts_with(prefix) => {
+                    (len, count) = (end + 1, count + 1)
+                }
+                _ => break,
+            }
+        }
+        self.skip(len);
+        count
+    }
+
     /// The bytes that have been supplied but not yet returned.
     pub fn unread(&self) -> usize {
         self.buffer.len() - self.start as usize

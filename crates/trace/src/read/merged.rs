@@ -4,6 +4,7 @@
 //! copied to a spool, so that no order of lines makes the replay hold them in memory.
 
 use std::fs::File;
+use std::io;
 use std::path::PathBuf;
 
 use mpirage_base::{Diagnostic, Location, Result, limits};
@@ -14,6 +15,7 @@ use super::input::{Input, unreadable};
 use super::native::Frame;
 use super::text::{Backing, Part, Text};
 use crate::spool::Spool;
+use crate::write::Words;
 
 /// `first` is open on the first of `files`. Gives the frame if the trace is one of ours.
 pub fn read(files: &[PathBuf], first: Input<'_>) -> Result<(Text, Option<Frame>)> {
@@ -40,6 +42,12 @@ pub fn empty(location: Location) -> Diagnostic {
     Diagnostic::at(location, "this file holds no action").help("record or copy the trace again")
 }
 
+#[cold]
+fn no_room(error: &io::Error) -> Diagnostic {
+    Diagnostic::io(&std::env::temp_dir(), "sort the trace's lines by rank here", error)
+        .help("set TMPDIR to a folder with room for the uncompressed trace")
+}
+
 #[derive(Default)]
 struct Index {
     /// With their ranks, in the order in which they appear.
@@ -59,6 +67,7 @@ impl Index {
         let path = input.path;
         // The rank of the line before, and its part.
         let mut current = None;
+        let mut text = Vec::new();
         loop {
             let (offset, number) = (input.offset(), input.line + 1);
             let located = |error: Diagnostic| error.or_at(Location::line(path, number));
@@ -75,10 +84,13 @@ impl Index {
                 _ => self.part_of(rank, file, number, offset).map_err(located)?,
             };
             current = Some((rank, part));
-            self.copy(part, itoa::Buffer::new().format(number).as_bytes())?;
-            self.copy(part, fields.0)?;
-            if !input.is_unterminated() {
-                self.copy(part, b"\n")?;
+            text.clear();
+            if let Some(spool) = &mut self.spool {
+                text.number(number).extend_from_slice(fields.0);
+                text.extend((!input.is_unterminated()).then_some(b'\n'));
+                spool.append(part, &text).map_err(|error| no_room(&error))?;
+            } else {
+                input.skip_some(text.number(rank).text(" "));
             }
             self.parts[part].1.rest.end = input.offset();
         }
@@ -116,15 +128,6 @@ impl Index {
                 .help("list each rank's file once"));
         }
         Ok(stream as usize)
-    }
-
-    #[inline]
-    fn copy(&mut self, part: usize, bytes: &[u8]) -> Result<()> {
-        let Some(spool) = &mut self.spool else { return Ok(()) };
-        spool.append(part, bytes).map_err(|error| {
-            Diagnostic::io(&std::env::temp_dir(), "sort the trace's lines by rank here", &error)
-                .help("set TMPDIR to a folder with room for the uncompressed trace")
-        })
     }
 
     fn into_text(mut self, files: &[PathBuf], backing: Backing) -> Result<(Text, Option<Frame>)> {

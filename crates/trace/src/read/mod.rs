@@ -8,6 +8,7 @@ mod input;
 mod lines;
 mod list;
 mod merged;
+mod messages;
 mod native;
 mod options;
 mod plain;

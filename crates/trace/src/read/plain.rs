@@ -1,5 +1,6 @@
 //! A shortcut through the lines that make up nearly all of a trace: a rank, a short name and a few
-//! short numbers, parted by single spaces. It reads eight bytes at a time.
+//! short numbers, parted by single spaces. In our own format a request and a site may follow. It
+//! reads eight bytes at a time.
 //!
 //! Invariant: a line that it takes has the same words for [`super::fields`], and it declines any
 //! other. The property test below guards that.
@@ -7,7 +8,7 @@
 const MOST_NUMBERS: usize = 4;
 const WORD: usize = 8;
 /// Room for the longest plain line, and for reading a whole word at its end.
-const WINDOW: usize = (MOST_NUMBERS + 3) * WORD;
+const WINDOW: usize = (MOST_NUMBERS + 6) * WORD;
 const EACH_BYTE: u64 = u64::from_le_bytes([1; WORD]);
 
 pub struct Plain {
@@ -16,6 +17,8 @@ pub struct Plain {
     pub name: u64,
     numbers: [u32; MOST_NUMBERS],
     count: usize,
+    pub request: Option<u32>,
+    pub site: Option<u32>,
     /// With the line's end.
     pub len: usize,
 }
@@ -29,7 +32,7 @@ pub const fn name(name: &str) -> u64 {
 impl Plain {
     /// The line at the start of `text`, if it is plain and not too near the end.
     #[inline]
-    pub fn scan(text: &[u8]) -> Option<Self> {
+    pub fn scan<const IS_OURS: bool>(text: &[u8]) -> Option<Self> {
         let text = text.first_chunk::<WINDOW>()?;
         let word = |at: usize| Some(u64::from_le_bytes(*text.get(at..)?.first_chunk()?));
         let (rank, mut at, b' ') = number(word(0)?)? else { return None };
@@ -37,14 +40,22 @@ impl Plain {
         at += len;
         let (mut numbers, mut count) = ([0; MOST_NUMBERS], 0);
         while end == b' ' && count < MOST_NUMBERS {
-            let len;
-            (numbers[count], len, end) = number(word(at)?)?;
-            (at, count) = (at + len, count + 1);
+            let Some((value, len, next)) = number(word(at)?) else { break };
+            (numbers[count], at, count, end) = (value, at + len, count + 1, next);
         }
+        let mut marked = |mark: &[u8]| {
+            if !(IS_OURS && end == b' ' && text.get(at..)?.starts_with(mark)) {
+                return None;
+            }
+            let (value, len, next) = number(word(at + mark.len())?)?;
+            (at, end) = (at + mark.len() + len, next);
+            Some(value)
+        };
+        let (request, site) = (marked(b"req="), marked(b"@"));
         if end == b'\r' {
             (end, at) = (*text.get(at)?, at + 1);
         }
-        (end == b'\n').then_some(Self { rank, name, numbers, count, len: at })
+        (end == b'\n').then_some(Self { rank, name, numbers, count, request, site, len: at })
     }
 
     #[inline]
@@ -92,21 +103,28 @@ mod tests {
 
         #[test]
         fn a_line_is_declined_or_read_as_its_fields(
-            line in "[0-9]{1,7} [a-z]{1,7}( [0-9]{1,7}){0,4}",
+            line in "[0-9]{1,7} [a-z]{1,7}( [0-9]{1,7}){0,4}( req=[0-9]{1,7})?( @[0-9]{1,7})?",
             ending in "\r?\n",
-            (place, flaw) in (0..48_usize, "[ -;A\té]|[0-9]{3}| 1 2"),
+            (place, flaw) in (0..70_usize, "[ -;A\té]|[0-9]{3}| 1 2"),
         ) {
             let mut flawed = line.clone();
             flawed.insert_str(place.min(line.len()), &flaw);
-            let scan = |line: &str| Plain::scan(format!("{line}{ending}{:WINDOW$}", "7").as_bytes());
+            let scan = |line: &str| Plain::scan::<true>(format!("{line}{ending}{:WINDOW$}", "7").as_bytes());
             prop_assert!(scan(&line).is_some());
             for (line, plain) in [line, flawed].iter().filter_map(|line| Some((line, scan(line)?))) {
                 let words: Vec<_> = Fields(line.as_bytes()).collect();
                 prop_assert_eq!(plain.len, line.len() + ending.len());
                 prop_assert_eq!(digits(words[0]), Some(plain.rank.into()));
                 prop_assert_eq!(name(str::from_utf8(words[1]).unwrap()), plain.name);
-                let numbers = plain.numbers().iter().map(|&number| Some(number.into()));
-                prop_assert!(numbers.eq(words[2..].iter().map(|word| digits(word))));
+                let numbers = plain.numbers().iter().map(|&number| ("", number));
+                let marked = [("req=", plain.request), ("@", plain.site)];
+                let marked = marked.into_iter().filter_map(|(mark, number)| Some((mark, number?)));
+                let read: Vec<_> = numbers.chain(marked).collect();
+                prop_assert_eq!(read.len(), words.len() - 2);
+                for ((mark, number), word) in read.into_iter().zip(&words[2..]) {
+                    let value = word.strip_prefix(mark.as_bytes()).and_then(digits);
+                    prop_assert_eq!(value, Some(number.into()));
+                }
             }
         }
     }

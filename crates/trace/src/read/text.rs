@@ -178,10 +178,11 @@ impl Cursor<'_> {
 
     /// The next line, if it is plain and this rank's.
     #[inline]
-    pub fn peek_plain(&self) -> Option<Plain> {
+    pub fn peek_plain<const IS_OURS: bool>(&self) -> Option<Plain> {
         let is_numbered = matches!(self.source.text.backing, Backing::Spool(_));
         self.lines.ahead().get(PREFETCH_BYTES).inspect(|&byte| prefetch(byte));
-        Plain::scan(self.lines.ahead()).filter(|line| line.rank == self.rank().0 || is_numbered)
+        Plain::scan::<IS_OURS>(self.lines.ahead())
+            .filter(|line| line.rank == self.rank().0 || is_numbered)
     }
 
     #[inline]

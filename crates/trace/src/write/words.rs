@@ -40,6 +40,17 @@ pub trait Words {
     }
 }
 
+/// The digits of a number below 10^8, first in the lowest byte, and how many they are.
+#[inline]
+fn short_digits(mut number: u32) -> (u64, usize) {
+    let (mut digits, mut len) = (0, 0);
+    while number > 0 {
+        (digits, len) = (digits << 8 | u64::from(b'0' + (number % 10) as u8), len + 1);
+        number /= 10;
+    }
+    (digits, len)
+}
+
 impl Words for Vec<u8> {
     #[inline]
     fn text(&mut self, text: &str) -> &mut Self {
@@ -51,6 +62,13 @@ impl Words for Vec<u8> {
     fn number(&mut self, number: impl Into<u64>) -> &mut Self {
         match number.into() {
             digit @ 0..10 => self.push(b'0' + digit as u8),
+            number @ 10..100_000_000 => {
+                // Copying a whole word is quicker than copying a few bytes.
+                let (digits, len) = short_digits(number as u32);
+                let end = self.len() + len;
+                self.extend_from_slice(&digits.to_le_bytes());
+                self.truncate(end);
+            }
             number => self.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
         }
         self

@@ -8,7 +8,7 @@ use crate::read::fields::{Fields, Word, quoted};
 use crate::syntax::Form;
 
 /// A run reuses the ids that it has freed, so they stay below this plus the rank's line count.
-const SPARE_IDS: u64 = 1 << 20;
+pub const SPARE_IDS: u64 = 1 << 20;
 /// How many items a list may expand to beyond twice the ranks, or the ids.
 const SPARE_ITEMS: usize = 1 << 16;
 

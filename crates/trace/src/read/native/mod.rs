@@ -8,6 +8,7 @@ mod frame;
 mod line;
 mod player;
 mod point_to_point;
+mod shortcut;
 mod statement;
 
 pub use frame::Frame;

@@ -5,6 +5,7 @@ use mpirage_mpi::{Call, Expect, Outcome, Rank, Site};
 
 use super::Frame;
 use super::line::Line;
+use super::shortcut::shortcut;
 use super::statement::Statement;
 use crate::read::ReadOptions;
 use crate::read::replay::{Play, Step};
@@ -77,19 +78,14 @@ impl Play for Player<'_> {
             self.enter(Loop { body, at: 0, rounds_left: None }, step);
             return Ok(true);
         }
-        while let Some((statement, site)) = self.read()? {
-            match statement {
-                Statement::Call(Call::Compute { .. }) if self.skips_compute => continue,
-                Statement::Nothing => continue,
-                Statement::Call(call) => *step = Step { call, site },
-                Statement::Loop { lines, rounds } => {
-                    let repeating = self.read_loop(lines, rounds)?;
-                    self.enter(repeating, step);
-                }
-            }
+        if let Some(line) = self.cursor.peek_plain::<true>()
+            && shortcut(&line, self.frame, step).is_some()
+        {
+            self.cursor.pass(&line);
+            self.ordinal += 1;
             return Ok(true);
         }
-        Ok(false)
+        self.read_step(step)
     }
 
     #[inline]
@@ -107,6 +103,23 @@ impl<'a> Player<'a> {
     ) -> Self {
         let skips_compute = options.skip_compute;
         Self { rank, frame, cursor, ordinal: 0, repeating: None, skips_compute }
+    }
+
+    #[inline(never)]
+    fn read_step(&mut self, step: &mut Step) -> Result<bool> {
+        while let Some((statement, site)) = self.read()? {
+            match statement {
+                Statement::Call(Call::Compute { .. }) if self.skips_compute => continue,
+                Statement::Nothing => continue,
+                Statement::Call(call) => *step = Step { call, site },
+                Statement::Loop { lines, rounds } => {
+                    let repeating = self.read_loop(lines, rounds)?;
+                    self.enter(repeating, step);
+                }
+            }
+            return Ok(true);
+        }
+        Ok(false)
     }
 
     fn enter(&mut self, repeating: Loop, step: &mut Step) {

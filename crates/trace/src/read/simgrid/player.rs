@@ -9,10 +9,11 @@ use mpirage_mpi::{
 };
 
 use super::pending::{Key, Pending, check_fit};
-use super::point_to_point::{UNKNOWN_SIZE, receive};
+use super::point_to_point::UNKNOWN_SIZE;
 use super::waiting::collective_key;
 use super::{Context, lost};
 use crate::read::fields::Fields;
+use crate::read::messages::receive;
 use crate::read::replay::{Play, Step};
 use crate::read::text::Cursor;
 use crate::syntax::{Action, Form};
@@ -53,7 +54,7 @@ impl Play for Player<'_> {
             step.call = call;
             return Ok(true);
         }
-        if let Some(line) = self.cursor.peek_plain()
+        if let Some(line) = self.cursor.peek_plain::<false>()
             && self.shortcut(&line, &mut step.call).is_some()
         {
             self.cursor.pass(&line);

@@ -1,36 +1,17 @@
 //! SimGrid's lines for sends and receives.
 
 use mpirage_base::{Bytes, Diagnostic, Result};
-use mpirage_mpi::{
-    CommId, CommRank, Element, Exchange, Expect, Receive, ReceiveMode, Send, SendMode, Source, Tag,
-    Ticket, Wanted,
-};
+use mpirage_mpi::{CommRank, Element, Exchange, Receive, Send, SendMode, Source, Tag};
 
 use super::{Context, RECORD_AGAIN};
 use crate::read::UndefinedSource;
 use crate::read::fields::{Fields, Word};
+use crate::read::messages::{receive, send};
 use crate::syntax::Form;
 use crate::syntax::special::{ANY_SOURCE, ANY_TAG, PROC_NULL, UNDEFINED};
 
 /// The capacity of a receive that has to probe for its size.
 pub const UNKNOWN_SIZE: Bytes = Bytes(u64::MAX);
-
-#[inline]
-pub fn send(
-    mode: SendMode,
-    to: Option<CommRank>,
-    tag: Tag,
-    (size, element): (Bytes, Element),
-) -> Send {
-    let (comm, ticket, expect) = (CommId::WORLD, Ticket::default(), Expect::Open);
-    Send { mode, comm, to, tag, size, element, ticket, expect }
-}
-
-#[inline]
-pub fn receive(from: Source, tag: Option<Tag>, (capacity, element): (Bytes, Element)) -> Receive {
-    let wanted = Wanted { comm: CommId::WORLD, from, tag, expect: Expect::Open };
-    Receive { mode: ReceiveMode::Standard, wanted, capacity, element }
-}
 
 impl Context<'_> {
     #[inline]

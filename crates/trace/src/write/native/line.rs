@@ -3,8 +3,8 @@
 use mpirage_base::Bytes;
 use mpirage_mpi::{
     Call, CommId, CommRank, Completion, Construct, Element, Envelope, Exchange, Launch, Members,
-    Operation, Outcome, Receive, ReceiveMode, Source, Status, SyncFunction, Tag, Wanted,
-    WindowSync, WorldRank,
+    Operation, Outcome, Receive, ReceiveMode, Send, SendMode, Source, Status, SyncFunction, Tag,
+    Wanted, WindowSync, WorldRank,
 };
 
 use super::collective::write_collective;
@@ -56,7 +56,21 @@ impl<'a> Line<'a> {
         buffer.clear();
         buffer.number(rank.0).text(" ");
         match call {
+            // The first few make up most of any trace.
             Call::Compute { .. } => _ = buffer.text("compute"),
+            Call::Operate(Operation::Send(Send { mode: SendMode::Standard, .. }), launch)
+                if !matches!(launch, Launch::Persistent(_)) =>
+            {
+                buffer.extend(launch.request().map(|_| b'i'));
+                buffer.text("send");
+            }
+            Call::Operate(
+                Operation::Receive(Receive { mode: ReceiveMode::Standard, .. }),
+                launch,
+            ) if !matches!(launch, Launch::Persistent(_)) => {
+                buffer.extend(launch.request().map(|_| b'i'));
+                buffer.text("recv");
+            }
             Call::Sleep(_) => _ = buffer.text("sleep"),
             _ => write_name(call.name(), buffer),
         }

@@ -26,14 +26,11 @@ pub struct TraceWriter {
     world: World,
     draft: Draft,
     sites: SiteTable,
-    ranks: Vec<RankState>,
+    /// By rank.
+    choices: Vec<Choices>,
+    /// Of the ranks whose last call was a poll or a reading of the clock.
+    polls: Vec<Option<Box<Polls>>>,
     line: Vec<u8>,
-}
-
-#[derive(Default)]
-struct RankState {
-    choices: Choices,
-    polls: Option<Box<Polls>>,
 }
 
 /// One rank's part of the draft.
@@ -54,7 +51,8 @@ impl TraceWriter {
         Self {
             draft: Draft::new(&sink.scratch, world.size() as usize),
             sites: SiteTable::default(),
-            ranks: (0..world.size()).map(|_| RankState::default()).collect(),
+            choices: (0..world.size()).map(|_| Choices::default()).collect(),
+            polls: (0..world.size()).map(|_| None).collect(),
             line: Vec::new(),
             world: world.clone(),
             sink,
@@ -65,7 +63,7 @@ impl TraceWriter {
     fn record(&mut self, caller: &Caller<'_>, outcome: &Outcome) {
         let &Caller { rank, call, .. } = caller;
         let site = self.sites.number(&self.world, caller.site);
-        let RankState { choices, polls } = &mut self.ranks[rank.index()];
+        let (choices, polls) = (&mut self.choices[rank.index()], &mut self.polls[rank.index()]);
         let lines = &mut Lines { draft: &mut self.draft, rank };
         let mut line = Line::start(&mut self.line, rank, call);
         if call.is_idle() {
@@ -79,7 +77,7 @@ impl TraceWriter {
             let mut line = Line::start(&mut self.line, rank, call);
             return polls.conclude(line.end(call, Ending::Gave(outcome), site), lines);
         }
-        if let Some(polls) = polls {
+        if let Some(mut polls) = polls.take() {
             polls.flush(lines);
         }
         match call {
@@ -98,12 +96,11 @@ impl TraceWriter {
     }
 
     fn close_rank(&mut self, rank: WorldRank) {
-        let RankState { choices, polls } = std::mem::take(&mut self.ranks[rank.index()]);
         let lines = &mut Lines { draft: &mut self.draft, rank };
-        if let Some(mut polls) = polls {
+        if let Some(mut polls) = self.polls[rank.index()].take() {
             polls.flush(lines);
         }
-        choices.abandon(lines);
+        std::mem::take(&mut self.choices[rank.index()]).abandon(lines);
         if lines.draft.is_empty(rank.index()) {
             lines.append(Vec::new().number(rank.0).text(" nothing\n"));
         }
@@ -137,7 +134,7 @@ impl Observer for TraceWriter {
             Event::CallEnded(caller, outcome) => self.record(caller, outcome),
             Event::Chose { rank, request, envelope } => {
                 let lines = &mut Lines { draft: &mut self.draft, rank };
-                self.ranks[rank.index()].choices.choose(request, envelope, lines);
+                self.choices[rank.index()].choose(request, envelope, lines);
             }
             _ => {}
         }
