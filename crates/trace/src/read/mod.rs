@@ -52,6 +52,13 @@ impl Trace {
     pub fn open(path: &Path, options: ReadOptions) -> Result<Self> {
         let mut input = Input::open(path)?;
         let first = input.peek()?.ok_or_else(|| merged::empty(Location::file(path)))?;
+        if first.contains(&0) {
+            return Err(Diagnostic::at(
+                Location::file(path),
+                "this file is not text, so not a trace",
+            )
+            .help("if it is a program, use `mpirage run`"));
+        }
         let (text, frame) = if Frame::opens(&first) || is_action(&first) {
             merged::read(&[path.into()], input)?
         } else {

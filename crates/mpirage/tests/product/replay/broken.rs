@@ -74,6 +74,7 @@ fn a_wrong_list_is_named_with_its_cause() {
     ] {
         scratch.write("list", list).mpirage("replay list").fails_with(1, &[cause]);
     }
+    scratch.mpirage("replay /bin/sh").fails_with(1, &["not text", "`mpirage run`"]);
     scratch.mpirage("replay nowhere").fails_with(1, &["nowhere: cannot read this trace"]);
 }
 
