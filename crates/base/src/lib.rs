@@ -7,4 +7,4 @@ mod units;
 
 pub use cache::prefetch;
 pub use diagnostic::{Diagnostic, Location, Result, closest};
-pub use units::{Bandwidth, Bytes, Flops, Seconds, Speed};
+pub use units::{Bandwidth, Bytes, Flops, Seconds, Speed, counted};

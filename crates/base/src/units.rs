@@ -178,6 +178,11 @@ display_with_prefix! {
     Bytes: LARGE, "B";
 }
 
+/// A count with its noun, which takes a plain `s`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use mpirage_base::counted;
+
 use crate::link::{LinkKind, Role};
 use crate::zone::{Routing, Star, TieBreak, Zone};
 use crate::{HostId, Platform, Route, Sharing};
@@ -75,10 +77,6 @@ impl Platform {
         let (from, to) = (self.host_name(from), self.host_name(to));
         vec![format!("{from} to {to}: {links}, {}{rate}", route.latency)]
     }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn describe_zone(zone: &Zone) -> String {

@@ -19,4 +19,3 @@ pub use progress::{Ticker, say};
 pub use settings::Settings;
 pub use setup::{Ranks, Setup, refuse_pipe};
 pub use simulation::{Simulation, replay};
-pub use summary::counted;

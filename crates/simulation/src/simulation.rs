@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use mpirage_base::{Diagnostic, Location, Result, Seconds};
+use mpirage_base::{Diagnostic, Location, Result, Seconds, counted};
 use mpirage_mpi::{Progress, World};
 
 use crate::recording::Recording;
 use crate::report::Report;
-use crate::summary::{Circumstances, Summary, counted};
+use crate::summary::{Circumstances, Summary};
 use crate::{Job, OutputFile, Settings, Setup, Ticker, Voice, check_outputs, say};
 
 pub struct Simulation {

@@ -7,7 +7,7 @@ use std::fmt::{self, Display};
 use std::time::Instant;
 
 use mpirage_analysis::Figures;
-use mpirage_base::{Bytes, Diagnostic, Result, Seconds};
+use mpirage_base::{Bytes, Diagnostic, Result, Seconds, counted};
 use mpirage_mpi::{Library, World};
 use mpirage_platform::HostId;
 use serde::Serialize;
@@ -182,9 +182,4 @@ impl Display for Summary {
             lines.into_iter().filter_map(|(label, text)| Some((label, text?))).chain(findings);
         lines.try_for_each(|(label, text)| writeln!(f, "  {label:<11} {text}"))
     }
-}
-
-/// A count with its noun, which takes a plain `s`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -14,14 +14,17 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
-use mpirage_base::{Diagnostic, Result};
-use mpirage_simulation::{OutputFile, Ticker, check_outputs, counted, say};
+use mpirage_base::{Diagnostic, Result, counted};
+use mpirage_simulation::{OutputFile, Ticker, check_outputs, say};
 
 use crate::{cli, commands};
 use plan::Plan;
 use slurm::Slurm;
 use state::State;
 use table::Table;
+
+const ON_ONE_HOST: &str = "note: all ranks ran on one host, so the links between hosts made no \
+                           difference\n help: spread them, with `--ranks-per-host 1` say\n";
 
 pub fn run(mut arguments: cli::Sweep) -> Result<()> {
     if !plan::is_program(&arguments.subject[0]) {
@@ -42,6 +45,9 @@ pub fn run(mut arguments: cli::Sweep) -> Result<()> {
     csv.map(|file| file.commit_with(&table.csv()?)).transpose()?;
     html.map(|file| file.commit_with(page::render(&table).as_bytes())).transpose()?;
     printed?;
+    if table.varies_unused_links() {
+        say(ON_ONE_HOST);
+    }
     match table.failures() {
         None => state.remove(),
         Some(failures) => Err(Diagnostic::new(failures).help(format!(

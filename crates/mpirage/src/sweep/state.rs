@@ -28,6 +28,7 @@ pub struct Figures {
     pub simulated_time: Seconds,
     pub compute_time: Seconds,
     pub mpi_time: Seconds,
+    pub hosts: u64,
     pub messages: u64,
     pub bytes: Bytes,
 }

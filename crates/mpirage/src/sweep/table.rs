@@ -33,6 +33,11 @@ impl<'a> Table<'a> {
         (0..self.outcomes.len()).filter_map(|point| Some((point, self.time(point)?)))
     }
 
+    pub fn varies_unused_links(&self) -> bool {
+        let most_hosts = self.outcomes.iter().flatten().map(|figures| figures.hosts).max();
+        most_hosts == Some(1) && (self.grid.varies("bandwidth") || self.grid.varies("latency"))
+    }
+
     pub fn headings(&self) -> Vec<String> {
         self.keys().chain(FIGURES).map(String::from).collect()
     }

@@ -122,6 +122,14 @@ fn a_wrong_sweep_is_refused_before_any_point_runs() {
 }
 
 #[test]
+fn a_sweep_of_links_that_no_message_takes_says_so() {
+    let scratch = with_pair();
+    scratch.mpirage("sweep --vary latency=x1,x2 send.trace").fails_with(0, &["on one host"]);
+    let spread = scratch.mpirage("sweep --ranks-per-host 1 --vary latency=x1,x2 send.trace");
+    assert_eq!(spread.success().stderr, "");
+}
+
+#[test]
 fn options_may_follow_a_trace() {
     let scratch = with_pair();
     scratch.mpirage("sweep --vary speed=x2 send.trace --platform pair.xml --csv out.csv").success();
