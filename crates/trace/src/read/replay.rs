@@ -125,6 +125,9 @@ async fn play(replay: Rc<Replay>, rank: Rank) -> Result<()> {
         Player::Native(player) => replay.advance(player, rank.id(), &mut step, &outcome)?,
         Player::Simgrid(player) => replay.advance(player, rank.id(), &mut step, &outcome)?,
     } {
+        if !outcome.completed.is_empty() && replay.trace.0.text.is_crowded() {
+            outcome.completed = Vec::new();
+        }
         let performed = rank.perform(&step.call, step.site, &mut outcome).await;
         performed.map_err(|error| replay.located(rank.id(), error))?;
     }

@@ -21,6 +21,8 @@ use crate::spool::{Spool, page_bytes};
 /// How far ahead of a line the text is loaded.
 const PREFETCH_BYTES: usize = 128;
 
+const CROWD: usize = 1 << 14;
+
 pub struct Text {
     pub files: Vec<PathBuf>,
     /// By rank.
@@ -53,6 +55,12 @@ pub struct Part {
 impl Text {
     pub fn ranks(&self) -> u32 {
         self.parts.len() as u32
+    }
+
+    /// Whether ranks are so many that each had better free its lists than keep them for reuse.
+    #[inline]
+    pub fn is_crowded(&self) -> bool {
+        self.parts.len() >= CROWD
     }
 
     pub fn location(&self, rank: WorldRank, line: u64) -> Location {

@@ -108,6 +108,10 @@ impl Pending {
             self.unused += 1;
             RequestId(self.unused - 1)
         });
+        if self.recent.len() == self.recent.capacity() {
+            // It grows by half, as a million ranks may each hold such a list.
+            self.recent.reserve_exact(self.recent.len().max(8) / 2);
+        }
         self.recent.push(Entry { key, request, state: State::Posted, capacity });
         request
     }

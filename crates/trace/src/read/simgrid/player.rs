@@ -107,7 +107,10 @@ impl<'a> Player<'a> {
             }
             (Owed::WaitAll, _) => {
                 self.pending.check(self.pending.len(), outcome)?;
-                self.pending.clear();
+                match self.context.text.is_crowded() {
+                    true => self.pending = Pending::default(),
+                    false => self.pending.clear(),
+                }
             }
             (Owed::Receive(form), Call::Probe(probe)) => {
                 return Ok(Some(self.receive(probed_receive(probe, outcome.status), form)));
