@@ -3,13 +3,11 @@
 use mpirage_base::Result;
 use mpirage_mpi::WorldRank;
 
-use crate::Exchange;
-
 pub trait Host {
-    /// Gives `rank` the reply, runs it until it next hands over, and leaves its batch in
-    /// `exchange`. A rank starts at its first resumption, and never sees that reply. A crash or a
+    /// Gives `rank` the reply, runs it until it next hands over, and leaves its batch in the
+    /// [`crate::Exchange`]. A rank starts at its first resumption, and never sees that reply. A crash or a
     /// failing exit is an error.
-    fn resume(&self, rank: WorldRank, exchange: &mut Exchange) -> Result<Resumed>;
+    fn resume(&self, rank: WorldRank) -> Result<Resumed>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

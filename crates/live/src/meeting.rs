@@ -29,7 +29,7 @@ pub struct Contribution {
     pub seat: u32,
     pub data: Blocks,
     /// For [`Need::Mail`]: the seat that each block is for.
-    pub addressees: Vec<u32>,
+    pub addressees: Box<[u32]>,
     /// The rank will not collect.
     pub leaves: bool,
 }

@@ -4,6 +4,9 @@
 //! over. The engine carries the commands out in order, and resumes the rank at the date at which
 //! the last one ends.
 
+use std::collections::VecDeque;
+
+use bytes::BytesMut;
 use mpirage_base::{Seconds, Speed};
 use mpirage_mpi::{Call, Outcome, RequestId, Site, Ticket};
 use serde::{Deserialize, Serialize};
@@ -13,16 +16,21 @@ use crate::{Collected, Contribution, MeetingId, Need, remote};
 /// Packed data. Clones and slices share it.
 pub type Payload = bytes::Bytes;
 
-/// Whoever reads a list leaves it empty for its next writer, so that its memory serves again.
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// A process has one, which serves whichever rank has the turn, and so stays in the cache.
+/// Whoever reads a list leaves it empty for its next writer.
+#[derive(Debug, Default)]
 pub struct Exchange {
     pub batch: Batch,
     pub reply: Reply,
+    /// The data that the batch holds.
+    pub queued_bytes: usize,
+    /// Small payloads are cut from it, which saves an allocation each.
+    pub slate: BytesMut,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Batch {
-    pub commands: Vec<Command>,
+    pub commands: VecDeque<Command>,
     /// What the commands send; see [`Batch::attach`].
     pub payloads: Vec<Payload>,
 }
@@ -49,9 +57,9 @@ pub enum Command {
     Greet,
     /// Gives [`Answer::HostName`].
     NameHost,
-    Contribute(Box<Contribution>),
+    Contribute(Contribution),
     /// Gives [`Answer::Collected`]. It follows a call that has heard from all the ranks it needs.
-    Collect(MeetingId, Box<Need>),
+    Collect(MeetingId, Need),
     /// The running results that the rank made of [`Collected::Operands`], for others to reuse.
     Folded(MeetingId, Box<(Need, Vec<Payload>)>),
     Remote(Box<remote::Order>),
@@ -79,9 +87,7 @@ pub struct Stop {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Reply {
     pub now: Seconds,
-    /// Of one core of the rank's host.
-    pub speed: Speed,
-    /// Of the batch's last call.
+    /// Of the batch's last command, if that is a call.
     pub outcome: Outcome,
     /// The data of each [`mpirage_mpi::Status::Message`] in `outcome` that is no probe's, in order.
     pub payloads: Vec<Payload>,
@@ -105,6 +111,8 @@ pub enum Answer {
 pub struct Welcome {
     /// Equal for the ranks of one simulated host.
     pub host: u32,
+    /// Of one of its cores, before any profile slows it.
+    pub speed: Speed,
     /// What one reading of the clock costs.
     pub clock_cost: Seconds,
     /// The speed of this machine, if it is not taken to be that of the rank's host.

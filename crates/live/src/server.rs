@@ -1,19 +1,20 @@
 //! The future of a live rank: it resumes the rank, carries out its batch, and replies.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::VecDeque;
 use std::mem;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
 use mpirage_base::{Diagnostic, Location, Result, Seconds, Speed};
-use mpirage_mpi::{Call, Completed, Rank, Site, Sites, World, WorldRank};
+use mpirage_mpi::{Call, Completed, Outcome, Rank, Site, Sites, World, WorldRank};
 
 use crate::adjustments::Adjustments;
 use crate::meeting::Meetings;
 use crate::payloads::Payloads;
 use crate::watchdog::Watchdog;
-use crate::{Answer, Command, Exchange, Host, Reply, Resumed, Welcome, remote};
+use crate::{Answer, Command, Exchange, Host, Resumed, Welcome, remote};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -29,6 +30,9 @@ pub struct Settings {
 /// What the ranks of a run share on the engine's side.
 pub struct Live {
     host: Rc<dyn Host>,
+    exchange: &'static RefCell<Exchange>,
+    /// Empty lists for the next batches. A rank that waits in its last command holds none.
+    spare_lists: RefCell<Vec<VecDeque<Command>>>,
     sites: Rc<dyn Sites>,
     settings: Settings,
     adjustments: OnceCell<Adjustments>,
@@ -45,12 +49,15 @@ pub struct Live {
 pub fn spawn(
     world: &World,
     host: Rc<dyn Host>,
+    exchange: &'static RefCell<Exchange>,
     sites: Rc<dyn Sites>,
     settings: Settings,
 ) -> Rc<Live> {
     world.set_sites(sites.clone());
     let live = Rc::new(Live {
         host,
+        exchange,
+        spare_lists: RefCell::default(),
         sites,
         settings,
         adjustments: OnceCell::new(),
@@ -74,35 +81,37 @@ enum Stage {
 }
 
 async fn serve(live: Rc<Live>, rank: Rank) -> Result<()> {
-    let (mut exchange, mut stage) = (Exchange::default(), Stage::Outside);
-    let mut last_site = Site::UNKNOWN;
+    let (mut stage, mut last_site) = (Stage::Outside, Site::UNKNOWN);
     loop {
-        match live.host.resume(rank.id(), &mut exchange) {
+        match live.host.resume(rank.id()) {
             Ok(Resumed::Batch) => {}
             ended => return live.see_off(rank.id(), stage, ended.map(drop)),
         }
-        let Exchange { batch, reply } = &mut exchange;
-        for command in &mut batch.commands {
-            let Command::Perform(call, site) = command else {
-                live.obey(&rank, mem::replace(command, Command::End), reply)?;
+        let mut commands = live.take_batch();
+        while let Some(mut command) = commands.pop_front() {
+            if commands.is_empty() {
+                live.spare_lists.borrow_mut().push(mem::take(&mut commands));
+            }
+            let Command::Perform(call, site) = &mut command else {
+                live.obey(&rank, command)?;
                 continue;
             };
             if let Some(adjustments) = live.adjustments.get() {
                 adjustments.apply(call, &mut last_site, *site);
             }
-            live.payloads.borrow_mut().admit(call, &mut batch.payloads);
-            rank.perform(call, *site, &mut reply.outcome).await?;
-            live.payloads.borrow_mut().deliver(call, &reply.outcome, &mut reply.payloads);
-            live.watch(&rank, call, *site, reply.outcome.failed)?;
+            let mut outcome = Outcome::default();
+            rank.perform(call, *site, &mut outcome).await?;
+            live.watch(&rank, call, *site, outcome.failed)?;
             match call {
                 Call::Init { .. } => stage = Stage::Initialised,
                 Call::Finalize => stage = Stage::Finalised,
                 _ => {}
             }
+            if commands.is_empty() {
+                live.deliver(call, &mut outcome);
+            }
         }
-        batch.commands.clear();
-        batch.payloads.clear();
-        live.complete(&rank, reply);
+        live.complete(&rank);
     }
 }
 
@@ -125,24 +134,52 @@ impl Live {
         self.late_failure.take().map_or(Ok(()), Err)
     }
 
+    /// Empties the exchange, which other ranks use while this one waits.
+    #[inline]
+    fn take_batch(&self) -> VecDeque<Command> {
+        let batch = &mut self.exchange.borrow_mut().batch;
+        let spare = self.spare_lists.borrow_mut().pop().unwrap_or_default();
+        let mut commands = mem::replace(&mut batch.commands, spare);
+        if !batch.payloads.is_empty() {
+            let mut payloads = self.payloads.borrow_mut();
+            for command in &mut commands {
+                if let Command::Perform(call, _) = command {
+                    payloads.admit(call, &mut batch.payloads);
+                }
+            }
+            batch.payloads.clear();
+        }
+        commands
+    }
+
+    /// Only the last call of a batch receives, since the rank waits for one that does.
+    #[inline]
+    fn deliver(&self, call: &Call, outcome: &mut Outcome) {
+        let reply = &mut self.exchange.borrow_mut().reply;
+        self.payloads.borrow_mut().deliver(call, outcome, &mut reply.payloads);
+        mem::swap(&mut reply.outcome, outcome);
+    }
+
     /// Carries out a command that takes no simulated time.
-    fn obey(&self, rank: &Rank, command: Command, reply: &mut Reply) -> Result<()> {
+    fn obey(&self, rank: &Rank, command: Command) -> Result<()> {
         let mut meetings = self.meetings.borrow_mut();
+        let answer = |answer| self.exchange.borrow_mut().reply.answer = Some(answer);
         match command {
-            Command::Greet => reply.answer = Some(Answer::Welcome(self.welcome(rank))),
+            Command::Greet => answer(Answer::Welcome(self.welcome(rank))),
             Command::NameHost => {
                 let name = rank.world().platform().host_name(rank.host()).to_string();
-                reply.answer = Some(Answer::HostName(name));
+                answer(Answer::HostName(name));
             }
-            Command::Contribute(contribution) => meetings.contribute(*contribution),
+            Command::Contribute(contribution) => meetings.contribute(contribution),
             Command::Collect(meeting, need) => {
-                reply.answer = Some(Answer::Collected(meetings.collect(meeting, &need)));
+                answer(Answer::Collected(meetings.collect(meeting, &need)));
             }
             Command::Folded(meeting, folded) => meetings.keep_folded(meeting, &folded.0, folded.1),
             Command::Remote(order) => {
                 let visit = &mut |target, errand| self.visit(target, errand);
-                let report = self.remote.borrow_mut().obey(*order, visit)?;
-                reply.answer = report.map(|report| Answer::Remote(Box::new(report)));
+                if let Some(report) = self.remote.borrow_mut().obey(*order, visit)? {
+                    answer(Answer::Remote(Box::new(report)));
+                }
             }
             Command::BetweenPolls(cpu) => self.watchdog.borrow_mut().sample(cpu),
             Command::Warn(cause, site) => {
@@ -160,14 +197,23 @@ impl Live {
     }
 
     fn welcome(&self, rank: &Rank) -> Welcome {
-        let Settings { machine_speed, least_burst, clock_cost, errors_are_fatal, .. } = self.settings;
-        Welcome { host: rank.host().0, clock_cost, machine_speed, least_burst, errors_are_fatal }
+        let Settings { machine_speed, least_burst, clock_cost, errors_are_fatal, .. } =
+            self.settings;
+        let speed = rank.world().platform().host(rank.host()).speed;
+        Welcome {
+            host: rank.host().0,
+            speed,
+            clock_cost,
+            machine_speed,
+            least_burst,
+            errors_are_fatal,
+        }
     }
 
     #[inline]
-    fn complete(&self, rank: &Rank, reply: &mut Reply) {
+    fn complete(&self, rank: &Rank) {
+        let reply = &mut self.exchange.borrow_mut().reply;
         reply.now = rank.now();
-        reply.speed = rank.speed();
         for Completed { request, status, .. } in rank.take_orphans() {
             let payload = self.payloads.borrow_mut().take(status);
             reply.orphans.push((request, payload.unwrap_or_default()));
@@ -176,15 +222,14 @@ impl Live {
 
     /// Every rank but the running one waits for a reply, so any of them can be interrupted.
     fn visit(&self, target: WorldRank, errand: remote::Errand) -> Result<Option<remote::Report>> {
-        let mut exchange = Exchange::default();
-        exchange.reply.answer = Some(Answer::Errand(Box::new(errand)));
-        if self.host.resume(target, &mut exchange)? == Resumed::Ended {
+        self.exchange.borrow_mut().reply.answer = Some(Answer::Errand(Box::new(errand)));
+        if self.host.resume(target)? == Resumed::Ended {
             return Err(Diagnostic::new(format!(
                 "rank {target} ended while its window was in use"
             ))
             .help("free the window with MPI_Win_free before any of its ranks ends"));
         }
-        Ok(exchange.batch.commands.pop().map(|command| match command {
+        Ok(self.exchange.borrow_mut().batch.commands.pop_front().map(|command| match command {
             Command::Report(report) => *report,
             _ => unreachable!("an errand gives a report or nothing"),
         }))
@@ -215,6 +260,10 @@ impl Live {
     }
 
     fn see_off(&self, rank: WorldRank, stage: Stage, ended: Result<()>) -> Result<()> {
+        // A rank may end, or crash, with the exchange in any state.
+        if let Ok(mut exchange) = self.exchange.try_borrow_mut() {
+            *exchange = Exchange::default();
+        }
         match (ended, stage) {
             (Err(failure), Stage::Finalised) => {
                 self.late_failure.borrow_mut().get_or_insert(failure);

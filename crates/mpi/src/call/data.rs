@@ -7,7 +7,7 @@ macro_rules! basic_types {
     ($($variant:ident = $id:literal: $size:literal,)*) => {
         /// The predefined datatypes that traces name, under SimGrid's numbers for them.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-        #[repr(u8)]
+        #[repr(u32)]
         pub enum BasicType {
             $($variant = $id,)*
         }

@@ -92,7 +92,7 @@ pub(super) fn mark_ready(
         work.unready -= 1;
     }
     let last = work.unready == 0;
-    let ticket = if last { rank.attach(work.buffer.payload()) } else { NO_PAYLOAD };
+    let ticket = if last { rank.attach(&work.buffer) } else { NO_PAYLOAD };
     drop(request);
     rank.submit(Call::Ready { request: id_of(handle), last, ticket });
     Ok(())

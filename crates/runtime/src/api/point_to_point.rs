@@ -61,7 +61,7 @@ pub(super) fn post(rank: &Rank, buffer: &Buffer, buffered: bool) -> Result<Ticke
             "{size} bytes do not fit an attached buffer of {room}"
         );
     }
-    Ok(rank.attach(buffer.payload()))
+    Ok(rank.attach(buffer))
 }
 
 #[inline]

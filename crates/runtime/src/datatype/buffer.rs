@@ -80,10 +80,11 @@ impl Buffer {
         crate::extensions::is_folded(self.address)
     }
 
-    /// What a message from it carries.
     #[inline]
-    pub fn payload(&self) -> Vec<u8> {
-        if self.is_folded() { Vec::new() } else { self.pack() }
+    pub fn pack_into(&self, room: &mut [u8]) {
+        assert_eq!(room.len(), self.size);
+        // SAFETY: the maker of this buffer promised that its memory can be read.
+        unsafe { self.datatype.map().gather_into(self.address, self.size, room.as_mut_ptr()) }
     }
 
     #[inline]

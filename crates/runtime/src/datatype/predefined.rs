@@ -54,9 +54,9 @@ pub enum Kind {
     Marker,
 }
 
-/// A row of the table below.
+/// A row of the table below. It fills a word, so that a datatype travels in registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Predefined(u8);
+pub struct Predefined(usize);
 
 struct Row {
     name: &'static str,
@@ -71,7 +71,7 @@ macro_rules! predefined_types {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "the standard's names")]
         enum Position { $($name),* }
 
-        $(const $name: Predefined = Predefined(Position::$name as u8);)*
+        $(const $name: Predefined = Predefined(Position::$name as usize);)*
 
         const ALL: &[Predefined] = &[$($name),*];
         const ROWS: &[Row] = {
@@ -194,7 +194,7 @@ impl Predefined {
 
     #[inline]
     fn row(self) -> &'static Row {
-        &ROWS[usize::from(self.0)]
+        &ROWS[self.0]
     }
 
     #[inline]
@@ -213,7 +213,7 @@ impl Predefined {
 
     #[inline]
     pub fn map(self) -> &'static TypeMap {
-        &MAPS[usize::from(self.0)]
+        &MAPS[self.0]
     }
 
     #[inline]

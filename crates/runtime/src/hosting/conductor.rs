@@ -62,7 +62,7 @@ pub fn simulate(
         clock_cost: simulation.settings().model.clock_cost,
         errors_are_fatal: job.live.errors_are_fatal,
     };
-    let live = mpirage_live::spawn(simulation.world(), host, sites, settings);
+    let live = mpirage_live::spawn(simulation.world(), host, super::exchange(), sites, settings);
     let adjusted = job.live.adjustment_file.iter().try_for_each(|file| live.adjust(file));
     let outcome = adjusted.and_then(|()| simulation.run());
     dismiss();

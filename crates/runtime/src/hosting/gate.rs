@@ -29,12 +29,13 @@ pub struct Inside {
 }
 
 /// Enters for the MPI function `function`, which returns to the address `return_address`.
-#[inline]
+#[inline(always)]
 pub fn enter(function: &'static str, return_address: Site) -> Inside {
-    let mut inside = match Context::running() {
-        Some(context) if Mode::get() == Mode::Coroutines => Inside::new(context, None),
+    let (context, lock) = match Context::running() {
+        Some(context) if Mode::get() == Mode::Coroutines => (context, None),
         _ => enter_from_any_thread(),
     };
+    let mut inside = Inside::new(context, lock);
     inside.site = sites::site_of(return_address.0 as usize);
     if !inside.nested {
         inside.context.last_call.set((function, inside.site));
@@ -45,12 +46,12 @@ pub fn enter(function: &'static str, return_address: Site) -> Inside {
     inside
 }
 
-fn enter_from_any_thread() -> Inside {
+fn enter_from_any_thread() -> (&'static Context, Option<MutexGuard<'static, ()>>) {
     let lock = (!is_held_here()).then(|| hold(LOCK.lock().unwrap_or_else(PoisonError::into_inner)));
     HELD_FOR_MPI.store(true, Relaxed);
     let context = Context::running().unwrap_or_else(start::become_a_rank);
     context::take_lead();
-    Inside::new(context, lock)
+    (context, lock)
 }
 
 /// Enters for a function of the C library. `None` if the rank is in an MPI call, or has ended.
@@ -88,7 +89,7 @@ fn hold(lock: MutexGuard<'static, ()>) -> MutexGuard<'static, ()> {
 }
 
 impl Inside {
-    #[inline]
+    #[inline(always)]
     fn new(context: &'static Context, lock: Option<MutexGuard<'static, ()>>) -> Self {
         let nested = context.depth.replace(context.depth.get() + 1) > 0;
         let bursts = if nested { Bursts::default() } else { meter::pause() };

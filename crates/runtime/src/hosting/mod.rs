@@ -25,11 +25,13 @@ mod solo;
 mod start;
 mod threads;
 
+use std::cell::{LazyCell, RefCell};
+
 use mpirage_live::Exchange;
 use mpirage_mpi::WorldRank;
 
 pub use self::choice::is_runtime;
-use self::context::{Context, Mode};
+use self::context::{Context, Mode, Turnwise};
 pub use self::gate::{Inside, enter};
 pub use self::image::Loaded;
 pub use self::memory::{Mapping, Segment, SegmentId};
@@ -79,13 +81,21 @@ pub fn flush_streams() {
     interpose::output::flush(Context::entered());
 }
 
+/// For whoever has the turn, a rank or the engine.
+#[inline]
+pub fn exchange() -> &'static RefCell<Exchange> {
+    static EXCHANGE: Turnwise<LazyCell<RefCell<Exchange>>> =
+        Turnwise(LazyCell::new(RefCell::default));
+    &EXCHANGE.0
+}
+
 /// Gives the batch to the engine, and returns with its reply.
 #[inline]
-pub fn hand_over(exchange: &mut Exchange) {
+pub fn hand_over() {
     match Mode::get() {
-        Mode::Coroutines => coroutines::hand_over(exchange),
-        Mode::Processes => processes::hand_over(exchange),
-        Mode::Solo => solo::hand_over(exchange),
+        Mode::Coroutines => coroutines::hand_over(),
+        Mode::Processes => processes::hand_over(&mut exchange().borrow_mut()),
+        Mode::Solo => solo::hand_over(),
     }
 }
 

@@ -6,29 +6,28 @@ use std::rc::Rc;
 
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use mpirage_base::Result;
-use mpirage_live::{Exchange, Host, Resumed};
+use mpirage_live::{Host, Resumed};
 use mpirage_mpi::WorldRank;
 use mpirage_simulation::{Job, Simulation};
 
 use super::context::{Context, Mode, Turnwise};
-use super::coroutines::{Stack, Stacks, trade};
+use super::coroutines::{Stack, Stacks};
 use super::failure::{Ended, Ending, LastCall, Trail};
 use super::sites::DebugInformation;
 use super::{board, conductor, start};
 
 const ENGINE_STACK: usize = 8 << 20;
 
-type Engine = Coroutine<Resumed, *mut Exchange, Result<()>, Stack>;
+type Engine = Coroutine<Resumed, (), Result<()>, Stack>;
 
-/// The engine, and the exchange that it is waiting with.
-static WAITING: Turnwise<Cell<Option<(Engine, *mut Exchange)>>> = Turnwise(Cell::new(None));
+static WAITING: Turnwise<Cell<Option<Engine>>> = Turnwise(Cell::new(None));
 
-struct Solo(*const Yielder<Resumed, *mut Exchange>);
+struct Solo(*const Yielder<Resumed, ()>);
 
 impl Host for Solo {
-    fn resume(&self, _: WorldRank, exchange: &mut Exchange) -> Result<Resumed> {
+    fn resume(&self, _: WorldRank) -> Result<Resumed> {
         // SAFETY: the host lives in the coroutine that this yielder belongs to.
-        Ok(unsafe { &*self.0 }.suspend(exchange))
+        Ok(unsafe { &*self.0 }.suspend(()))
     }
 }
 
@@ -45,23 +44,16 @@ pub fn start() -> Result<WorldRank> {
     Ok(WorldRank(0))
 }
 
-fn run(mut engine: Engine, news: Resumed) -> Option<*mut Exchange> {
+fn run(mut engine: Engine, news: Resumed) {
     match engine.resume(news) {
-        CoroutineResult::Yield(exchange) => {
-            WAITING.0.set(Some((engine, exchange)));
-            Some(exchange)
-        }
-        CoroutineResult::Return(Ok(())) => None,
+        CoroutineResult::Yield(()) => WAITING.0.set(Some(engine)),
+        CoroutineResult::Return(Ok(())) => {}
         CoroutineResult::Return(Err(error)) => start::fail(&error),
     }
 }
 
-pub fn hand_over(exchange: &mut Exchange) {
-    let (engine, engines) = WAITING.0.take().expect("the engine waits for its only rank");
-    // SAFETY: the engine lends its exchange for as long as it is suspended.
-    unsafe {
-        trade(exchange, engines, || run(engine, Resumed::Batch).expect("a batch has a reply"))
-    };
+pub fn hand_over() {
+    run(WAITING.0.take().expect("the engine waits for its only rank"), Resumed::Batch);
 }
 
 pub fn report_crash(context: &Context) {
@@ -78,7 +70,7 @@ pub fn report_crash(context: &Context) {
 }
 
 pub fn end() {
-    if let Some((engine, _)) = WAITING.0.take() {
+    if let Some(engine) = WAITING.0.take() {
         run(engine, Resumed::Ended);
     }
 }

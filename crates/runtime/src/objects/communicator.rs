@@ -106,7 +106,7 @@ impl Comm {
         synchronise: impl FnOnce() -> T,
     ) -> (T, Blocks) {
         let (meeting, data) = (self.next_meeting(), Blocks::single(data.into()));
-        let (seat, addressees) = (self.seat(), Vec::new());
+        let (seat, addressees) = (self.seat(), Box::default());
         rank.contribute(Contribution { meeting, seat, data, addressees, leaves: false });
         let result = synchronise();
         match rank.collect(meeting, Need::All(self.peer_seats())) {
@@ -154,11 +154,11 @@ impl Rank {
 
     pub fn contribute(&self, contribution: Contribution) {
         self.count_queued(contribution.data.data().len());
-        self.queue(Command::Contribute(Box::new(contribution)));
+        self.queue(Command::Contribute(contribution));
     }
 
     pub fn collect(&self, meeting: MeetingId, need: Need) -> Collected {
-        match self.request(Command::Collect(meeting, Box::new(need))) {
+        match self.request(Command::Collect(meeting, need)) {
             Answer::Collected(collected) => collected,
             _ => unreachable!("collecting gives what was collected"),
         }

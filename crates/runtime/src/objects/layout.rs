@@ -6,7 +6,7 @@ use mpirage_mpi::Sizes;
 
 use crate::abi::MPI_ERR_TRUNCATE;
 use crate::datatype::{Buffer, Datatype};
-use crate::rank::{Result, ensure};
+use crate::rank::{Rank, Result, ensure};
 
 #[derive(Clone)]
 pub enum Layout {
@@ -72,9 +72,9 @@ impl Layout {
         }
     }
 
-    pub fn pack(&self) -> Blocks {
+    pub fn pack(&self, rank: &Rank) -> Blocks {
         if let Self::Equal(all, blocks) = self {
-            return Blocks::equal(all.payload().into(), *blocks);
+            return Blocks::equal(rank.payload(all), *blocks);
         }
         let is_folded = match self {
             Self::Equal(base, _) | Self::Varied(base, _) => base.is_folded(),

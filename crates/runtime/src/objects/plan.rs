@@ -39,8 +39,8 @@ impl Plan {
             rank.contribute(Contribution {
                 meeting: self.meeting.get(),
                 seat: self.seat,
-                data: give.pack(),
-                addressees: addressees.clone(),
+                data: give.pack(rank),
+                addressees: addressees[..].into(),
                 leaves: take.is_none(),
             });
         }

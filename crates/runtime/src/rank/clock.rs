@@ -4,11 +4,13 @@
 //! calls that take none do not split a burst.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 
 use mpirage_base::{Flops, Seconds, Speed};
 use mpirage_live::{Command, Welcome};
 use mpirage_mpi::{Call, Site};
 
+use super::link::exchange;
 use super::{Phase, Rank};
 use crate::hosting::Burst;
 
@@ -23,7 +25,6 @@ pub struct Clock {
     rules: Cell<Welcome>,
     /// As of the last reply.
     now: Cell<Seconds>,
-    speed: Cell<Speed>,
     /// What is owed since then.
     readings: Cell<u32>,
     serial: Cell<Seconds>,
@@ -46,9 +47,8 @@ impl Clock {
     }
 
     #[inline]
-    pub fn set(&self, now: Seconds, speed: Speed) {
+    pub fn set(&self, now: Seconds) {
         self.now.set(now);
-        self.speed.set(speed);
     }
 
     #[inline]
@@ -71,7 +71,7 @@ impl Clock {
     }
 
     pub fn speed(&self) -> Speed {
-        self.speed.get()
+        self.rules().speed
     }
 
     /// Forgets the computation that is not billed yet.
@@ -110,25 +110,29 @@ impl Clock {
 
     /// Turns what is owed into commands.
     #[inline]
-    pub fn settle(&self, commands: &mut Vec<Command>, site: Site) {
+    pub fn settle(&self, commands: &mut VecDeque<Command>, site: Site) {
         if self.owes.take() {
-            commands.extend(self.take_debts().map(|call| Command::Perform(call, site)));
+            self.pay(commands, site);
         }
     }
 
-    fn take_debts(&self) -> impl Iterator<Item = Call> {
+    fn pay(&self, commands: &mut VecDeque<Command>, site: Site) {
         let times = self.readings.take();
-        let bursts = [(self.serial.get(), 1), self.parallel.get()];
+        if times > 0 {
+            commands.push_back(Command::Perform(Call::ReadClock { times }, site));
+        }
+        for (cpu, threads) in [(self.serial.get(), 1), self.parallel.get()] {
+            if self.counts(cpu) {
+                let compute = Call::Compute { flops: self.flops(cpu), threads };
+                commands.push_back(Command::Perform(compute, site));
+            }
+        }
         self.forgive();
-        let counts = |&(cpu, _): &(Seconds, u32)| self.counts(cpu);
-        let compute = |(cpu, threads)| Call::Compute { flops: self.flops(cpu), threads };
-        let reading = (times > 0).then_some(Call::ReadClock { times });
-        reading.into_iter().chain(bursts.into_iter().filter(counts).map(compute))
     }
 
     /// The work that this machine does in `cpu`.
     pub fn flops(&self, cpu: Seconds) -> Flops {
-        Flops(cpu.0 * self.rules().machine_speed.unwrap_or(self.speed.get()).0)
+        Flops(cpu.0 * self.rules().machine_speed.unwrap_or(self.speed()).0)
     }
 
     /// Whether the rank can tell the time without the engine, given that it has no command queued.
@@ -143,7 +147,7 @@ impl Clock {
     fn read(&self) -> Seconds {
         let mut now = self.now.get() + self.rules().clock_cost * f64::from(self.readings.get());
         if self.counts(self.serial.get()) {
-            now += Seconds(self.flops(self.serial.get()).0 / self.speed.get().0);
+            now += Seconds(self.flops(self.serial.get()).0 / self.speed().0);
         }
         now = self.last_reading.get().map_or(now, |last| last.max(now));
         self.last_reading.set(Some(now));
@@ -160,9 +164,9 @@ impl Rank {
         if self.phase.get() == Phase::Before && self.clock.last_reading.get().is_none() {
             self.clock.forgive();
         }
-        self.polls.note(&self.exchange.borrow().batch.commands);
+        self.polls.note(&exchange().batch.commands);
         self.clock.drop_noise(self.polls.take_idle_rounds());
-        if !(self.clock.is_known() && self.exchange.borrow().batch.commands.is_empty()) {
+        if !(self.clock.is_known() && exchange().batch.commands.is_empty()) {
             self.catch_up();
         }
         self.clock.read()
@@ -170,7 +174,7 @@ impl Rank {
 
     /// Returns when the simulated time has reached the point where the program is.
     pub fn catch_up(&self) {
-        let mut exchange = self.exchange.borrow_mut();
+        let mut exchange = exchange();
         self.clock.settle(&mut exchange.batch.commands, self.site.get());
         if !exchange.batch.commands.is_empty() {
             drop(exchange);

@@ -7,6 +7,7 @@ use mpirage_base::Seconds;
 use mpirage_live::Command;
 use mpirage_mpi::Call;
 
+use super::link::exchange;
 use super::{Error, Phase, Rank, Result, error};
 use crate::abi::{Entry, MPI_ERR_OTHER, MPI_FILE_NULL, MPI_SUCCESS, Object};
 use crate::hosting::{self, Inside};
@@ -54,11 +55,11 @@ pub fn end(inside: &Inside) {
 }
 
 impl Rank {
-    #[inline]
+    #[inline(always)]
     fn arrive(inside: &Inside) -> &Self {
         let rank = Self::current(inside);
         if let Some(cpu) = rank.polls.enter() {
-            rank.exchange.borrow_mut().batch.commands.push(Command::BetweenPolls(cpu));
+            exchange().batch.commands.push_back(Command::BetweenPolls(cpu));
         }
         inside.bursts().iter().for_each(|burst| rank.clock.add(burst));
         rank

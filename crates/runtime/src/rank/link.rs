@@ -6,23 +6,35 @@
 use std::cell::RefMut;
 use std::mem;
 
-use mpirage_live::{Answer, Command, Payload, Reply, Stop, remote};
+use mpirage_live::{Answer, Command, Exchange, Payload, Reply, Stop, remote};
 use mpirage_mpi::{Call, PollKey, Ticket};
 
 use super::Rank;
+use crate::datatype::Buffer;
 use crate::{hosting, window};
 
 /// How far a rank runs ahead before it hands over, so that a loop of sends cannot fill memory.
 const MOST_COMMANDS: usize = 64;
 const MOST_BYTES: usize = 1 << 20;
+/// A payload up to this size is cut from a slate, which it keeps alive.
+const SMALL: usize = 256;
+const SLATE: usize = 4096;
+
+/// It is the running rank's. Drop it before the next hand-over.
+#[inline]
+pub(super) fn exchange() -> RefMut<'static, Exchange> {
+    hosting::exchange().borrow_mut()
+}
 
 impl Rank {
     /// Makes a call that the rank need not wait for.
-    #[inline]
+    #[inline(always)]
     pub fn submit(&self, call: Call) {
         self.queue(Command::Perform(call, self.site.get()));
-        let commands = self.exchange.borrow().batch.commands.len();
-        if commands >= MOST_COMMANDS || self.queued_bytes.get() >= MOST_BYTES {
+        let is_full = |exchange: &Exchange| {
+            exchange.batch.commands.len() >= MOST_COMMANDS || exchange.queued_bytes >= MOST_BYTES
+        };
+        if is_full(&exchange()) {
             self.hand_over();
         }
     }
@@ -45,32 +57,54 @@ impl Rank {
 
     #[inline]
     fn skips(&self, poll: PollKey) -> bool {
-        self.polls.note(&self.exchange.borrow().batch.commands);
+        self.polls.note(&exchange().batch.commands);
         let before = self.polls.repeat(poll);
         self.clock.drop_noise(before.idle_rounds);
         before.skips > 0 && self.clock.waive()
     }
 
-    /// The ticket for the very next call to send `data` under.
+    /// What a message from `buffer` carries.
     #[inline]
-    pub fn attach(&self, data: impl Into<Payload>) -> Ticket {
-        let data = data.into();
+    pub fn payload(&self, buffer: &Buffer) -> Payload {
+        let size = buffer.size();
+        if size == 0 || buffer.is_folded() {
+            return Payload::new();
+        }
+        if size > SMALL {
+            return buffer.pack().into();
+        }
+        let slate = &mut exchange().slate;
+        if slate.len() < size {
+            slate.clear();
+            slate.resize(SLATE, 0);
+        }
+        let mut room = slate.split_to(size);
+        buffer.pack_into(&mut room);
+        room.freeze()
+    }
+
+    /// The ticket for the very next call to send `buffer` under.
+    #[inline]
+    pub fn attach(&self, buffer: &Buffer) -> Ticket {
+        let data = self.payload(buffer);
         self.count_queued(data.len());
-        self.exchange.borrow_mut().batch.attach(data)
+        exchange().batch.attach(data)
     }
 
     /// Notes data that a queued command holds.
     #[inline]
     pub fn count_queued(&self, bytes: usize) {
-        self.queued_bytes.update(|queued| queued + bytes);
+        exchange().queued_bytes += bytes;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn queue(&self, command: Command) {
-        self.has_called.update(|before| before || matches!(command, Command::Perform(..)));
-        let commands = &mut self.exchange.borrow_mut().batch.commands;
+        if matches!(command, Command::Perform(..)) {
+            self.has_called.set(true);
+        }
+        let commands = &mut exchange().batch.commands;
         self.clock.settle(commands, self.site.get());
-        commands.push(command);
+        commands.push_back(command);
     }
 
     /// Hands over with a command that has an answer.
@@ -95,28 +129,37 @@ impl Rank {
 
     #[inline]
     pub fn reply(&self) -> RefMut<'_, Reply> {
-        RefMut::map(self.exchange.borrow_mut(), |exchange| &mut exchange.reply)
+        RefMut::map(exchange(), |exchange| &mut exchange.reply)
     }
 
     /// Returns when the engine has carried out every command.
     pub fn hand_over(&self) {
-        self.queued_bytes.set(0);
-        let mut exchange = self.exchange.borrow_mut();
-        self.polls.note(&exchange.batch.commands);
-        loop {
-            exchange.reply.payloads.clear();
-            hosting::hand_over(&mut exchange);
-            let errand =
-                exchange.reply.answer.take_if(|answer| matches!(answer, Answer::Errand(_)));
-            let Some(Answer::Errand(errand)) = errand else { break };
-            let report = window::run_errand(self, *errand);
-            exchange.batch.commands.extend(report.map(|report| Command::Report(Box::new(report))));
+        {
+            let Exchange { batch, reply, queued_bytes, .. } = &mut *exchange();
+            self.polls.note(&batch.commands);
+            *queued_bytes = 0;
+            reply.payloads.clear();
         }
-        self.clock.set(exchange.reply.now, exchange.reply.speed);
-        if !exchange.reply.orphans.is_empty() {
-            for (request, data) in mem::take(&mut exchange.reply.orphans) {
+        hosting::hand_over();
+        if matches!(self.reply().answer, Some(Answer::Errand(_))) {
+            self.run_errands();
+        }
+        let mut reply = self.reply();
+        self.clock.set(reply.now);
+        if !reply.orphans.is_empty() {
+            for (request, data) in mem::take(&mut reply.orphans) {
                 self.requests.adopt_orphan(request, &data);
             }
+        }
+    }
+
+    #[inline(never)]
+    fn run_errands(&self) {
+        let next = || self.reply().answer.take_if(|answer| matches!(answer, Answer::Errand(_)));
+        while let Some(Answer::Errand(errand)) = next() {
+            let report = window::run_errand(self, *errand);
+            exchange().batch.commands.extend(report.map(|it| Command::Report(Box::new(it))));
+            hosting::hand_over();
         }
     }
 

@@ -10,13 +10,13 @@ mod gate;
 mod link;
 mod polls;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 pub use error::{Error, Result};
 pub(crate) use error::{ensure, error};
 pub use gate::*;
-use mpirage_live::{Answer, Command, Exchange};
+use mpirage_live::{Answer, Command};
 use mpirage_mpi::{Communicator, Site, WorldRank};
 
 use crate::abi::{MPI_COMM_SELF, MPI_COMM_WORLD, MPI_THREAD_SINGLE, c_int};
@@ -24,8 +24,6 @@ use crate::hosting;
 use crate::objects::{Comm, Comms, Errhandler, Extras, Groups, Requests};
 
 pub struct Rank {
-    exchange: RefCell<Exchange>,
-    queued_bytes: Cell<usize>,
     /// Of the call under way.
     site: Cell<Site>,
     pub clock: clock::Clock,
@@ -57,8 +55,6 @@ impl Rank {
     fn new(id: WorldRank, size: u32) -> Self {
         let predefined = |handle, members| Comm::new(handle, members, Errhandler::Fatal);
         Self {
-            exchange: RefCell::default(),
-            queued_bytes: Cell::default(),
             site: Cell::default(),
             clock: clock::Clock::default(),
             polls: polls::Polls::default(),

@@ -2,6 +2,7 @@
 //! watchdog of idle loops.
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::mem;
 
 use mpirage_base::Seconds;
@@ -57,7 +58,7 @@ impl Polls {
 
     /// Any call but a poll or a reading of the clock ends a loop.
     #[inline]
-    pub fn note(&self, commands: &[Command]) {
+    pub fn note(&self, commands: &VecDeque<Command>) {
         let works =
             |command: &Command| matches!(command, Command::Perform(call, _) if !call.is_idle());
         if !self.failing.borrow().is_empty() && commands.iter().any(works) {

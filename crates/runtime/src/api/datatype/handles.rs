@@ -56,7 +56,7 @@ impl Rank {
     }
 
     /// A count and a datatype that describe data. No items need no datatype.
-    #[inline]
+    #[inline(always)]
     pub fn items(&self, count: i64, datatype: DatatypeHandle) -> Result<(usize, Datatype)> {
         ensure!(count >= 0, MPI_ERR_COUNT, "the count is negative: {count}");
         if count == 0 && datatype == MPI_DATATYPE_NULL {
@@ -65,7 +65,7 @@ impl Rank {
         Ok((count as usize, self.committed_datatype(datatype)?))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn buffer(&self, address: Pointer, count: i64, datatype: DatatypeHandle) -> Result<Buffer> {
         let (count, datatype) = self.items(count, datatype)?;
         // SAFETY: MPI requires the program's buffer to hold these items while the call uses it.

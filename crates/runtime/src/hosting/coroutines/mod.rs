@@ -11,13 +11,13 @@ mod private;
 mod stacks;
 
 use std::cell::{Cell, RefCell, UnsafeCell};
+use std::ptr;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::{mem, ptr};
 
 use corosensei::{Coroutine, Yielder};
 use mpirage_base::Result;
-use mpirage_live::{Exchange, Host, Resumed};
+use mpirage_live::{Host, Resumed};
 use mpirage_mpi::{Sites, WorldRank};
 use mpirage_simulation::Job;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -36,8 +36,7 @@ use super::interpose::{output, streams};
 use super::start::{Program, RANK_FOR_DEBUGGER};
 use super::{crash, meter};
 
-/// A rank is lent the engine's exchange.
-type Routine = Coroutine<*mut Exchange, Pause, (), Stack>;
+type Routine = Coroutine<(), Pause, (), Stack>;
 
 /// Why a rank has given the turn back.
 enum Pause {
@@ -52,8 +51,7 @@ static GUEST: Turnwise<Cell<Option<&'static Guest>>> = Turnwise(Cell::new(None))
 struct Guest {
     context: Context,
     routine: UnsafeCell<Option<Routine>>,
-    yielder: Cell<*const Yielder<*mut Exchange, Pause>>,
-    engines_exchange: Cell<*mut Exchange>,
+    yielder: Cell<*const Yielder<(), Pause>>,
     has_ended: Cell<bool>,
     /// Zero until it starts.
     stack_top: Cell<usize>,
@@ -66,7 +64,6 @@ impl Guest {
             context: Context::new(rank),
             routine: UnsafeCell::new(None),
             yielder: Cell::new(ptr::null()),
-            engines_exchange: Cell::new(ptr::null_mut()),
             has_ended: Cell::new(false),
             stack_top: Cell::new(0),
             private: UnsafeCell::new(None),
@@ -79,13 +76,12 @@ impl Guest {
     }
 
     #[inline]
-    fn suspend(&self, status: Option<i32>) -> *mut Exchange {
+    fn suspend(&self, status: Option<i32>) {
         let state = ThreadState::take();
         let pause = status.map_or(Pause::HandsOver(machine::end_of_stack()), Pause::Exits);
         // SAFETY: the yielder lies on the rank's stack, which is in place as the rank is running.
-        self.engines_exchange.set(unsafe { &*self.yielder.get() }.suspend(pause));
+        unsafe { &*self.yielder.get() }.suspend(pause);
         state.restore();
-        self.engines_exchange.get()
     }
 }
 
@@ -148,9 +144,8 @@ impl Coroutines {
         let stack = self.stacks.borrow_mut().open(guest.context.rank)?;
         guest.stack_top.set(stack.top());
         let life = self.life;
-        Ok(Routine::with_stack(stack, move |yielder, exchange| {
+        Ok(Routine::with_stack(stack, move |yielder, ()| {
             guest.yielder.set(yielder);
-            guest.engines_exchange.set(exchange);
             life.live(guest)
         }))
     }
@@ -175,7 +170,7 @@ impl Coroutines {
 }
 
 impl Host for Coroutines {
-    fn resume(&self, rank: WorldRank, exchange: &mut Exchange) -> Result<Resumed> {
+    fn resume(&self, rank: WorldRank) -> Result<Resumed> {
         let guest = &self.guests[rank.index()];
         if guest.has_ended.get() {
             return Ok(Resumed::Ended);
@@ -187,7 +182,7 @@ impl Host for Coroutines {
             unstarted => unstarted.insert(self.start(guest)?),
         };
         Context::set_running(Some(&guest.context));
-        let pause = routine.resume(exchange).as_yield().expect("a rank ends by leaving");
+        let pause = routine.resume(()).as_yield().expect("a rank ends by leaving");
         Context::set_running(None);
         match pause {
             Pause::HandsOver(end) => self.stacks.borrow_mut().set_end(rank, end),
@@ -198,27 +193,8 @@ impl Host for Coroutines {
 }
 
 #[inline]
-pub fn hand_over(exchange: &mut Exchange) {
-    let guest = Guest::running();
-    // SAFETY: the engine lends its exchange until the rank suspends itself.
-    unsafe { trade(exchange, guest.engines_exchange.get(), || guest.suspend(None)) };
-}
-
-/// Gives `own` for the exchange that `switch` comes back with, so a rank has one set of lists.
-///
-/// # Safety
-/// `engines` is lent until `switch` is called, and its result from then on.
-#[inline]
-pub unsafe fn trade(
-    own: &mut Exchange,
-    engines: *mut Exchange,
-    switch: impl FnOnce() -> *mut Exchange,
-) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        mem::swap(own, &mut *engines);
-        mem::swap(own, &mut *switch());
-    }
+pub fn hand_over() {
+    Guest::running().suspend(None);
 }
 
 /// Works from a signal handler too, as the rank never comes back.

@@ -124,7 +124,8 @@ impl Processes {
 }
 
 impl Host for Processes {
-    fn resume(&self, rank: WorldRank, exchange: &mut Exchange) -> Result<Resumed> {
+    fn resume(&self, rank: WorldRank) -> Result<Resumed> {
+        let exchange = &mut super::exchange().borrow_mut();
         self.pinning.borrow_mut().count_turn();
         board::get().mailbox.running.store(rank.0, Relaxed);
         self.trade(rank, exchange).map_or_else(|| self.see_off(rank), |()| Ok(Resumed::Batch))
