@@ -7,12 +7,9 @@
 //! Invariant: the parts of a mark's legs add up to its date. Thinning merges legs and keeps their
 //! sums; the property test in `tests` guards both.
 
-use std::hash::BuildHasher;
-
 use enum_map::{Enum, EnumMap};
 use mpirage_base::Seconds;
 use mpirage_mpi::WorldRank;
-use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
 use crate::places::PlaceId;
@@ -151,9 +148,8 @@ impl Leg {
     /// The merged leg takes each of its names from one of the two, by a draw in proportion to the
     /// time at stake. So the path's share of each rank, place and link stays right on average.
     fn absorb(&mut self, earlier: &Self) {
-        let draw = FxBuildHasher.hash_one(earlier.end.0.to_bits()) as u16;
-        let loses =
-            |own: Seconds, other: Seconds| (own + other) * (f64::from(draw) / 65_536.0) < other;
+        let draw = fastrand::Rng::with_seed(earlier.end.0.to_bits()).f64();
+        let loses = |own: Seconds, other: Seconds| (own + other) * draw < other;
         if loses(self.parts[Part::Compute], earlier.parts[Part::Compute]) {
             self.rank = earlier.rank;
         }
