@@ -1,7 +1,6 @@
 //! The entry points that C calls.
 
 use super::calls::{callback_type, decoded_type};
-use super::exports::Exports;
 use crate::{Direction, Form, Function, Handle, Kind, Parameter, Width, functions};
 
 pub(super) fn integer(width: Width) -> &'static str {
@@ -75,12 +74,11 @@ fn definition(function: &Function, form: Form) -> String {
 }
 
 pub fn c_entry_points() -> String {
-    let mut exports = Exports::default();
-    for function in functions() {
-        for &form in function.forms() {
+    let forms = |function: Function| {
+        function.forms().iter().map(move |&form| {
             let name = format!("MPI_{}{}", function.name, form.suffix());
-            exports.add(&definition(&function, form), vec![name], 'P');
-        }
-    }
-    exports.finish()
+            super::exported(&definition(&function, form), &[name], 'P')
+        })
+    };
+    functions().flat_map(forms).collect()
 }

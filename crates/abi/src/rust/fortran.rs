@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use super::c::{arguments, integer, returning};
 use super::calls::decoded_type;
-use super::exports::Exports;
 use crate::fortran::Binding;
 use crate::{Direction, Form, Function, Handle, Kind, Parameter, Width, functions};
 
@@ -205,9 +204,6 @@ fn entry_points(function: &Function) -> BTreeMap<String, Vec<String>> {
 }
 
 pub fn fortran_entry_points() -> String {
-    let mut exports = Exports::default();
-    for (definition, symbols) in functions().flat_map(|function| entry_points(&function)) {
-        exports.add(&definition, symbols, 'p');
-    }
-    exports.finish()
+    let distinct = functions().flat_map(|function| entry_points(&function));
+    distinct.map(|(definition, symbols)| super::exported(&definition, &symbols, 'p')).collect()
 }

@@ -5,7 +5,6 @@
 
 mod c;
 mod calls;
-mod exports;
 mod fortran;
 
 pub use c::c_entry_points;
@@ -13,6 +12,15 @@ pub use calls::{calls, signature};
 pub use fortran::fortran_entry_points;
 
 use crate::{Sort, constants};
+
+/// An entry point under each of `names`, and under the profiling names that `prefix` makes of them.
+/// `definition` is all that follows a function's name.
+fn exported(definition: &str, names: &[String], prefix: char) -> String {
+    let function = format!("entry_{}", names[0]);
+    let symbols: Vec<_> = names.iter().map(|name| format!("{name}, {prefix}{name}")).collect();
+    let symbols = symbols.join(", ");
+    format!("extern \"C\" fn {function}{definition}\nexport!({function} as {symbols});\n")
+}
 
 pub fn rust_constants() -> String {
     let lines = constants().map(|constant| {

@@ -65,14 +65,9 @@ pub mod calls {
 
 #[allow(warnings, clippy::all, reason = "generated")]
 mod c {
-    use std::sync::atomic::AtomicUsize;
-
     use super::Caller;
     use super::calls::*;
-    use crate::abi::profilers::{Wrappers, export_unless_wrapped};
     use crate::abi::*;
 
     include!(concat!(env!("OUT_DIR"), "/c.rs"));
 }
-
-pub(super) use c::WRAPPERS as C_WRAPPERS;

@@ -11,7 +11,6 @@ mod counts;
 pub mod entry;
 mod handles;
 mod mpich;
-pub mod profilers;
 mod status;
 mod text;
 mod values;

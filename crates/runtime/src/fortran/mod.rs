@@ -7,8 +7,6 @@ mod callbacks;
 mod markers;
 mod section;
 
-pub use entry::WRAPPERS;
-
 use crate::abi::{MPI_TAG_UB, MPI_UNDEFINED, MPI_WIN_BASE, Out, OutArray, c_int};
 
 /// `mpi_f08` may leave the place out.
@@ -38,13 +36,10 @@ extern "C" fn mpi_f_sync_reg_f08ts_() {}
 
 #[allow(warnings, clippy::all, reason = "generated")]
 mod entry {
-    use std::sync::atomic::AtomicUsize;
-
     use super::section::Descriptor;
     use super::{count_from_one, keyval_for_c, markers, report};
     use crate::abi::entry::calls::*;
     use crate::abi::entry::{Caller, export};
-    use crate::abi::profilers::{Wrappers, export_unless_wrapped};
     use crate::abi::*;
 
     include!(concat!(env!("OUT_DIR"), "/fortran.rs"));

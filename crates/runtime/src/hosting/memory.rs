@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 
 /// Unmapped when dropped.
-pub struct Mapping {
+pub(super) struct Mapping {
     start: *mut u8,
     len: usize,
 }

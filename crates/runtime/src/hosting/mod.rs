@@ -30,11 +30,9 @@ use std::cell::{LazyCell, RefCell};
 use mpirage_live::Exchange;
 use mpirage_mpi::WorldRank;
 
-pub use self::choice::is_runtime;
 use self::context::{Context, Mode, Turnwise};
 pub use self::gate::{Inside, enter};
-pub use self::image::Loaded;
-pub use self::memory::{Mapping, Segment, SegmentId};
+pub use self::memory::{Segment, SegmentId};
 pub use self::meter::Burst;
 
 /// Where the running rank keeps its state. Only for use between [`enter`] and its guard's end.
