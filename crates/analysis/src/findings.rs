@@ -140,18 +140,17 @@ impl Explanation {
 
     fn network_costs(&self) -> Option<String> {
         let mut gains = [
-            (self.gains[Cost::Bandwidth], "unlimited bandwidth"),
-            (self.gains[Cost::Latency], "no latency"),
-            (self.gains[Cost::Contention], "no contention"),
+            (self.gains[Cost::Bandwidth], "Unlimited bandwidth"),
+            (self.gains[Cost::Latency], "Zero latency"),
+            (self.gains[Cost::Contention], "Removing contention"),
         ];
         gains.sort_by(|a, b| b.0.0.total_cmp(&a.0.0));
         let notable = gains.into_iter().filter(|&(gain, _)| self.is_notable(gain));
-        let each = notable
-            .map(|(gain, fix)| format!("{} with {fix}", percent(share(gain, self.duration))));
-        Some(format!(
-            "One change alone gains {}.",
-            each.reduce(|all, next| format!("{all}, {next}"))?
-        ))
+        let mut each = notable.map(|(gain, fix)| (fix, percent(share(gain, self.duration))));
+        let (fix, gain) = each.next()?;
+        let others: String =
+            each.map(|(fix, gain)| format!(", {} {gain}", fix.to_lowercase())).collect();
+        Some(format!("{fix} alone would gain {gain}{others}."))
     }
 
     fn bottleneck(&self) -> Option<String> {

@@ -18,13 +18,15 @@ const NOISE: f64 = 1e-9;
 
 /// A mean spans one step, or else at most this share of the time so far.
 const LONGEST_PERIOD: f64 = 1.0 / 96.0;
+/// Each period costs a pass over the links. Beyond this many, periods are three times as long.
+const FEW_LINKS: usize = 256;
 
 /// How closely the loads of shared links are followed. Those of fat pipes are always exact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resolution {
     /// Every change, as it happens.
     Exact,
-    /// Means over periods of about a hundredth of the run, as each ends. They cost far less.
+    /// Means over periods of a few hundredths of the run, as each ends. They cost far less.
     Coarse,
 }
 
@@ -123,6 +125,7 @@ impl Network {
         mut report: impl FnMut(LinkId, Bandwidth, Seconds),
     ) {
         let Some(usage) = &mut self.usage else { return };
+        let longest = LONGEST_PERIOD * if usage.shared.len() > FEW_LINKS { 3.0 } else { 1.0 };
         let mut update = |resource: ResourceId, load, since| {
             if let Some(Some(gauge)) = usage.shared.get_mut(resource.index()) {
                 gauge.update(load, since, &mut report);
@@ -130,7 +133,7 @@ impl Network {
         };
         self.solver.drain_loads(|resource, load| update(resource, load, now));
         let start = usage.period_start;
-        if now > start && start < next * (1.0 - LONGEST_PERIOD) {
+        if now > start && start < next * (1.0 - longest) {
             self.solver.drain_means(now - start, |resource, load| update(resource, load, start));
             usage.period_start = now;
         }
