@@ -31,6 +31,7 @@ struct Entry {
 pub fn read(input: &mut Input<'_>) -> Result<Listed> {
     let entries = entries(input)?;
     let has_mark = |entry: &Entry| entry.name.to_string_lossy().contains(RANK_MARK);
+    let is_simgrids = entries.iter().rev().any(has_mark);
     let page = page_bytes(entries.len());
     let (mut files, mut parts) = (Vec::new(), Vec::new());
     for entry in &entries {
@@ -38,7 +39,7 @@ pub fn read(input: &mut Input<'_>) -> Result<Listed> {
         let head = read_head(&file, page);
         let head = head.map_err(|error| unreadable(Location::file(&path), &error))?;
         // `-trace-grouped` also lists an empty file for each zone, host and link.
-        if head.is_empty() && !has_mark(entry) && entries.iter().rev().any(has_mark) {
+        if head.is_empty() && !has_mark(entry) && is_simgrids {
             continue;
         }
         let rest = if head.len() < page { 0..0 } else { page as u64..u64::MAX };
