@@ -123,14 +123,17 @@ impl Recipe {
     pub(super) fn type_map(&self, map_of: MapOf) -> Result<TypeMap, TooLarge> {
         match self {
             Self::Dup(item) => map_of(item),
-            Self::Contiguous { count: 0, .. } | Self::Vector { count: 0, .. } => Ok(TypeMap::EMPTY),
+            Self::Contiguous { count: 0, .. }
+            | Self::Vector { count: 0, .. }
+            | Self::Vector { length: 0, .. }
+            | Self::IndexedBlock { length: 0, .. } => Ok(TypeMap::EMPTY),
             Self::Contiguous { count, item } => {
                 map_of(item).and_then(|item| item.repeat(*count, item.extent()))
             }
             Self::Vector { count, length, stride, unit, item } => {
                 let item = map_of(item)?;
                 let block = item.repeat(*length, item.extent())?;
-                if *count == 1 || *length == 0 {
+                if *count == 1 {
                     return Ok(block);
                 }
                 block.repeat(*count, unit.in_bytes(*stride, &item)?)
@@ -257,10 +260,14 @@ fn struct_map(
         match field.as_predefined() {
             Some(Predefined::LOWER_BOUND) => lower = Some(displacement),
             Some(Predefined::UPPER_BOUND) => upper = Some(displacement),
-            _ => parts.push((map_of(field)?, (length > 0).then_some((displacement, length)))),
+            _ if length > 0 => parts.push((map_of(field)?, [(displacement, length)])),
+            _ => {}
         }
     }
-    let map = TypeMap::list(parts.iter().map(|(map, block)| (map, *block)))?.padded()?;
+    let map = TypeMap::list(parts.iter().map(|(map, block)| (map, *block)))?;
+    // MPICH takes a struct of one type for an indexed type, which has no padding.
+    let mixed = fields.iter().any(|field| field.handle() != fields[0].handle());
+    let map = if mixed { map.padded()? } else { map };
     let (lower, upper) = (lower.unwrap_or(map.bounds().lower), upper.unwrap_or(map.bounds().upper));
     map.resized(lower, upper.checked_sub(lower).ok_or(TooLarge)?)
 }

@@ -1,7 +1,6 @@
 //! A layout with its bounds, and the three ways to make one from others.
 //!
-//! Where the standard leaves room, as for the padding of a struct and the bounds of a type that
-//! holds no data, the bounds are those of MPICH 4.0.2.
+//! Where the standard leaves room, as for the padding of a struct, the bounds are those of MPICH 4.0.2.
 
 use std::ops::Range;
 

@@ -57,6 +57,19 @@ static void a_partial_item_counts_in_elements(void) {
   CHECK(out[0].kind == 'a' && out[1].mass == 2.5 && out[1].kind == 'z');
 }
 
+static void only_fields_that_exist_and_differ_bring_padding(void) {
+  MPI_Datatype type, odd;
+  MPI_Aint places[] = {0, 4, 8};
+  MPI_Datatype fields[] = {MPI_SHORT, MPI_CHAR, MPI_DOUBLE};
+  MPI_Type_create_struct(3, (int[]){1, 1, 0}, places, fields, &type);
+  CHECK(has_shape(type, 3, 0, 6));
+  MPI_Type_create_resized(MPI_INT, 0, 5, &odd);
+  MPI_Type_create_struct(1, (int[]){1}, places, &odd, &type);
+  CHECK(has_shape(type, 4, 0, 5));
+  MPI_Type_vector(1, 0, 1, MPI_DOUBLE, &type);
+  CHECK(has_shape(type, 0, 0, 0));
+}
+
 static void contents_outlive_their_handles(void) {
   MPI_Datatype inner, outer, part;
   MPI_Type_contiguous(3, MPI_SHORT, &inner);
@@ -165,6 +178,7 @@ int main(void) {
   begin();
   a_matrix_arrives_transposed();
   a_partial_item_counts_in_elements();
+  only_fields_that_exist_and_differ_bring_padding();
   contents_outlive_their_handles();
   counts_may_pass_32_bits();
   external32_is_big_endian();

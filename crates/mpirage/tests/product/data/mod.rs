@@ -1,12 +1,15 @@
 //! Datatypes, operators, windows and files. Each program checks itself against the MPI standard.
 
-use crate::support::{Finished, HOSTINGS, MPIRAGE, Scratch, marked_line};
+use crate::support::{Finished, HOSTINGS, MPIRAGE, Scratch, assert_close, marked_line};
 
+/// The program passes its checks under both hostings, and its trace replays to the same time.
 #[track_caller]
 fn passes(source: &str, ranks: u32) {
-    let (output, _) =
-        Scratch::new().compile(source).run_everywhere(&format!("-n {ranks} ./program"));
+    let scratch = Scratch::new();
+    let arguments = format!("-n {ranks} --trace run.trace ./program");
+    let (output, time) = scratch.compile(source).run_everywhere(&arguments);
     assert_eq!(output, "ok\n");
+    assert_close(scratch.time("replay", "run.trace"), time, 1e-9);
 }
 
 #[test]
@@ -22,6 +25,17 @@ fn windows_follow_the_standard() {
 #[test]
 fn files_follow_the_standard() {
     passes("data/files.c", 3);
+}
+
+#[test]
+fn the_ranks_of_a_host_share_its_disk() {
+    let scratch = Scratch::new();
+    let disk = r#"<disk id="disk" read_bw="200MBps" write_bw="100MBps"/>"#;
+    let host = format!(r#"<host id="host" speed="1Gf" core="2">{disk}</host>"#);
+    let zone = format!(r#"<zone id="zone" routing="Full">{host}</zone>"#);
+    scratch.write("disk.xml", format!(r#"<platform version="4.1">{zone}</platform>"#));
+    let arguments = "-n 2 --platform disk.xml ./program";
+    assert_eq!(scratch.compile("data/disk.c").run_everywhere(arguments).0, "ok\n");
 }
 
 #[test]
