@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use mpirage_base::Seconds;
 
-/// A loop that spends less than this between two polls, on average, computes nothing.
-const LEAST_WORK: Seconds = Seconds(1e-6);
+/// A loop that spends less than this between two polls, on average, computes nothing. An
+/// unoptimised library takes longer than a microsecond just to leave and enter.
+const LEAST_WORK: Seconds = Seconds(if cfg!(debug_assertions) { 4e-6 } else { 1e-6 });
 /// The real clock is read once in so many polls.
 const POLLS_PER_LOOK: u64 = 256;
 
