@@ -11,7 +11,8 @@ pub struct Function {
     /// What it returns, if not an error code.
     pub result: Option<Kind>,
     pub anytime: bool,
-    pub is_query: bool,
+    /// The function of the runtime that it enters by, if not the usual one.
+    pub gate: Option<&'static str>,
     /// The function of `api` that serves it, if not the one of its own name.
     pub served_by: Option<&'static str>,
     pub ignores_arguments: bool,
@@ -80,7 +81,7 @@ impl Function {
         for note in notes.split_terminator(", ") {
             match note.split_once(' ').unwrap_or((note, "")) {
                 ("anytime", "") => function.anytime = true,
-                ("query", "") => function.is_query = true,
+                (gate @ ("query" | "clock"), "") => function.gate = Some(gate),
                 ("refused", "") => function.refused = true,
                 ("tells", "form") => function.tells_form = true,
                 ("no", "fortran") => function.c_only = true,

@@ -130,7 +130,7 @@ fn call(function: &Function) -> String {
         (_, true) => format!("api::{server}"),
         _ => format!("|this| {{ {}api::{server}(this{arguments}) }}", function.null_checks()),
     };
-    let gate = if function.is_query { "query" } else { "enter" };
+    let gate = function.gate.unwrap_or("enter");
     format!(
         "#[inline(never)]\npub fn call_{name}(caller: Caller{parameters}) -> c_int {{\n    \
          let entry = Entry {{ function: \"MPI_{}\", site: caller.site(), object: {}, anytime: {} }};\n    \

@@ -101,6 +101,8 @@ impl Strand {
         outcome: &mut Outcome,
     ) {
         let state = &mut *self.state();
+        let chosen = chosen.into_iter();
+        outcome.completed.reserve(chosen.size_hint().0);
         for which in chosen {
             let (index, handle) = (active.position(which), active.handles[which]);
             let request = call.requests[index as usize];

@@ -58,7 +58,7 @@ pub mod calls {
     use super::{Caller, null, refuse};
     use crate::abi::*;
     use crate::api;
-    use crate::rank::{enter, query};
+    use crate::rank::{clock, enter, query};
 
     include!(concat!(env!("OUT_DIR"), "/calls.rs"));
 }

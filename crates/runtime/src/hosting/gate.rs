@@ -35,15 +35,16 @@ pub fn enter(function: &'static str, return_address: Site) -> Inside {
         Some(context) if Mode::get() == Mode::Coroutines => (context, None),
         _ => enter_from_any_thread(),
     };
-    let mut inside = Inside::new(context, lock);
-    inside.site = sites::site_of(return_address.0 as usize);
-    if !inside.nested {
-        inside.context.last_call.set((function, inside.site));
-        if Mode::get() == Mode::Processes {
-            processes::publish_call(inside.context);
+    Inside::new(context, lock, |nested| {
+        let site = sites::site_of(return_address.0 as usize);
+        if !nested {
+            context.last_call.set((function, site));
+            if Mode::get() == Mode::Processes {
+                processes::publish_call(context);
+            }
         }
-    }
-    inside
+        site
+    })
 }
 
 fn enter_from_any_thread() -> (&'static Context, Option<MutexGuard<'static, ()>>) {
@@ -60,11 +61,11 @@ pub(super) fn enter_aside(context: &'static Context) -> Option<Inside> {
         return None;
     }
     if Mode::get() == Mode::Coroutines {
-        return Some(Inside::new(context, None));
+        return Some(Inside::new(context, None, |_| Site::UNKNOWN));
     }
     loop {
         match LOCK.try_lock() {
-            Ok(lock) => return Some(Inside::new(context, Some(hold(lock)))),
+            Ok(lock) => return Some(Inside::new(context, Some(hold(lock)), |_| Site::UNKNOWN)),
             Err(_) if HELD_FOR_MPI.load(Relaxed) => return None,
             Err(_) => threads::really_sleep(Duration::from_micros(50)),
         }
@@ -89,11 +90,16 @@ fn hold(lock: MutexGuard<'static, ()>) -> MutexGuard<'static, ()> {
 }
 
 impl Inside {
+    /// `locate` runs once the meter has stopped, and is told whether the call is nested.
     #[inline(always)]
-    fn new(context: &'static Context, lock: Option<MutexGuard<'static, ()>>) -> Self {
+    fn new(
+        context: &'static Context,
+        lock: Option<MutexGuard<'static, ()>>,
+        locate: impl FnOnce(bool) -> Site,
+    ) -> Self {
         let nested = context.depth.replace(context.depth.get() + 1) > 0;
         let bursts = if nested { Bursts::default() } else { meter::pause() };
-        Self { context, site: Site::UNKNOWN, bursts, nested, lock }
+        Self { context, site: locate(nested), bursts, nested, lock }
     }
 
     /// What the program computed since it last left the library.

@@ -90,7 +90,7 @@ pub fn resume() {
     BURST_START.store(now, Relaxed);
 }
 
-#[inline]
+#[inline(always)]
 pub fn pause() -> Bursts {
     let mut bursts = Bursts::default();
     if ON.load(Relaxed) {

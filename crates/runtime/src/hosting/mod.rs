@@ -33,7 +33,7 @@ use mpirage_mpi::WorldRank;
 use self::context::{Context, Mode, Turnwise};
 pub use self::gate::{Inside, enter};
 pub use self::memory::{Segment, SegmentId};
-pub use self::meter::Burst;
+pub use self::meter::{Burst, is_on as measures_compute};
 
 /// Where the running rank keeps its state. Only for use between [`enter`] and its guard's end.
 #[inline]
@@ -44,7 +44,7 @@ pub fn slot() -> *mut Option<Box<crate::rank::Rank>> {
 /// The running rank, if it is known to have no other thread that could enter meanwhile.
 #[inline]
 pub fn lone_rank<'a>() -> Option<&'a crate::rank::Rank> {
-    let alone = Mode::get() == Mode::Coroutines || meter::is_on() && !threads::are_metered();
+    let alone = Mode::get() == Mode::Coroutines || !threads::are_metered();
     // SAFETY: the slot is the running rank's, and this is its only thread.
     unsafe { &*Context::running().filter(|_| alone)?.slot.get() }.as_deref()
 }

@@ -52,6 +52,7 @@ fn run(mut engine: Engine, news: Resumed) {
     }
 }
 
+#[inline(never)]
 pub fn hand_over() {
     run(WAITING.0.take().expect("the engine waits for its only rank"), Resumed::Batch);
 }

@@ -143,6 +143,12 @@ impl Clock {
             && self.parallel.get().1 == 0
     }
 
+    /// Whether a reading needs no engine, since it follows another: any call would have paid that.
+    #[inline]
+    pub fn repeats(&self) -> bool {
+        self.readings.get() > 0 && self.is_known()
+    }
+
     #[inline]
     fn read(&self) -> Seconds {
         let mut now = self.now.get() + self.rules().clock_cost * f64::from(self.readings.get());
@@ -161,15 +167,24 @@ impl Clock {
 impl Rank {
     #[inline]
     pub fn read_clock(&self) -> Seconds {
+        if self.clock.readings.get() == 0 {
+            self.polls.note(&exchange().batch.commands);
+        }
+        self.clock.drop_noise(self.polls.take_idle_rounds());
+        if !self.clock.repeats() {
+            self.prepare_reading();
+        }
+        self.clock.read()
+    }
+
+    #[inline(never)]
+    fn prepare_reading(&self) {
         if self.phase.get() == Phase::Before && self.clock.last_reading.get().is_none() {
             self.clock.forgive();
         }
-        self.polls.note(&exchange().batch.commands);
-        self.clock.drop_noise(self.polls.take_idle_rounds());
         if !(self.clock.is_known() && exchange().batch.commands.is_empty()) {
             self.catch_up();
         }
-        self.clock.read()
     }
 
     /// Returns when the simulated time has reached the point where the program is.

@@ -33,6 +33,14 @@ pub fn query(entry: &Entry, body: &mut dyn FnMut(&Rank) -> Result) -> c_int {
     if hosting::lone_rank().is_some_and(answers) { MPI_SUCCESS } else { enter(entry, body) }
 }
 
+/// Like [`enter`], for a reading of the clock. With no meter to stop, a repeated one is done at once.
+#[inline]
+pub fn clock(entry: &Entry, body: &mut dyn FnMut(&Rank) -> Result) -> c_int {
+    let answers = |rank: &Rank| rank.clock.repeats() && body(rank).is_ok();
+    let rank = hosting::lone_rank().filter(|_| !hosting::measures_compute());
+    if rank.is_some_and(answers) { MPI_SUCCESS } else { enter(entry, body) }
+}
+
 /// For a clock of the C library.
 pub fn read_clock(inside: &Inside) -> Seconds {
     Rank::arrive(inside).read_clock()
@@ -97,6 +105,7 @@ impl Rank {
     }
 
     #[cold]
+    #[inline(never)]
     fn raise(&self, entry: &Entry, error: &Error) -> c_int {
         let object = error.object().or_else(|| match entry.object {
             Object::Tool => Some(Header::new(0, Errhandler::Return)),

@@ -4,7 +4,6 @@
 //! computation and the clock readings that came before it.
 
 use std::cell::RefMut;
-use std::mem;
 
 use mpirage_live::{Answer, Command, Exchange, Payload, Reply, Stop, remote};
 use mpirage_mpi::{Call, PollKey, Ticket};
@@ -42,16 +41,32 @@ impl Rank {
     /// Makes a call, and returns when it has ended. Drop the reply before the next call.
     #[inline]
     pub fn perform(&self, call: Call) -> RefMut<'_, Reply> {
-        let poll = call.is_poll().then(|| call.poll_key());
-        if poll.is_some_and(|poll| self.skips(poll)) {
+        if call.is_poll() {
+            return self.poll(call);
+        }
+        self.queue_call(call);
+        self.hand_over();
+        self.reply()
+    }
+
+    /// Apart, so that its frame is gone when the rank waits: a waiting rank's frames get copied.
+    #[inline(never)]
+    fn queue_call(&self, call: Call) {
+        self.queue(Command::Perform(call, self.site.get()));
+    }
+
+    #[inline(never)]
+    fn poll(&self, call: Call) -> RefMut<'_, Reply> {
+        let poll = call.poll_key();
+        if self.skips(poll) {
             let mut reply = self.reply();
             reply.outcome.failed = true;
             return reply;
         }
-        self.queue(Command::Perform(call, self.site.get()));
+        self.queue_call(call);
         self.hand_over();
         let reply = self.reply();
-        poll.inspect(|&poll| self.polls.conclude(poll, &reply.outcome));
+        self.polls.conclude(poll, &reply.outcome);
         reply
     }
 
@@ -144,12 +159,17 @@ impl Rank {
         if matches!(self.reply().answer, Some(Answer::Errand(_))) {
             self.run_errands();
         }
-        let mut reply = self.reply();
-        self.clock.set(reply.now);
-        if !reply.orphans.is_empty() {
-            for (request, data) in mem::take(&mut reply.orphans) {
-                self.requests.adopt_orphan(request, &data);
-            }
+        self.clock.set(self.reply().now);
+        if !self.reply().orphans.is_empty() {
+            self.adopt_orphans();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn adopt_orphans(&self) {
+        for (request, data) in self.reply().orphans.drain(..) {
+            self.requests.adopt_orphan(request, &data);
         }
     }
 

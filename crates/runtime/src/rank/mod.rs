@@ -16,6 +16,7 @@ use std::rc::Rc;
 pub use error::{Error, Result};
 pub(crate) use error::{ensure, error};
 pub use gate::*;
+use mpirage_base::prefetch;
 use mpirage_live::{Answer, Command};
 use mpirage_mpi::{Communicator, Site, WorldRank};
 
@@ -97,6 +98,13 @@ impl Rank {
             }
         }
         rank
+    }
+
+    /// For its host, which is about to resume it.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch(self);
+        prefetch(&*self.world);
     }
 
     pub fn id(&self) -> WorldRank {

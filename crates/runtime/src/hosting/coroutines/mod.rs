@@ -16,7 +16,7 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use corosensei::{Coroutine, Yielder};
-use mpirage_base::Result;
+use mpirage_base::{Result, prefetch};
 use mpirage_live::{Host, Resumed};
 use mpirage_mpi::{Sites, WorldRank};
 use mpirage_simulation::Job;
@@ -128,6 +128,11 @@ impl Coroutines {
         if last.is_some_and(|last| ptr::eq(last, guest)) {
             return;
         }
+        self.stacks.borrow().prefetch(rank);
+        // SAFETY: no rank is running.
+        if let Some(state) = unsafe { &*guest.context.slot.get() } {
+            state.prefetch();
+        }
         if let Some(last) = last.filter(|last| !last.has_ended.get()) {
             self.globals.put_away(last.context.rank);
         }
@@ -172,6 +177,7 @@ impl Coroutines {
 impl Host for Coroutines {
     fn resume(&self, rank: WorldRank) -> Result<Resumed> {
         let guest = &self.guests[rank.index()];
+        prefetch(guest);
         if guest.has_ended.get() {
             return Ok(Resumed::Ended);
         }

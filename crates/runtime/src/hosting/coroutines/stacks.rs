@@ -7,7 +7,7 @@
 use std::num::NonZeroUsize;
 use std::slice;
 
-use mpirage_base::{Diagnostic, Result};
+use mpirage_base::{Diagnostic, Result, prefetch};
 use mpirage_mpi::WorldRank;
 use mpirage_simulation::Job;
 use rustix::mm::Advice;
@@ -119,6 +119,11 @@ impl Stacks {
     #[inline]
     pub fn set_end(&mut self, rank: WorldRank, end: usize) {
         self.tenants[rank.index()].end = end;
+    }
+
+    #[inline]
+    pub fn prefetch(&self, rank: WorldRank) {
+        self.tenants[rank.index()].aside.chunks(1024).take(3).for_each(prefetch);
     }
 
     /// Puts the frames of `rank` in place.

@@ -87,6 +87,7 @@ pub fn has_turn() -> bool {
     !IS_PARKED.load(Relaxed)
 }
 
+#[inline(never)]
 pub fn hand_over(exchange: &mut Exchange) {
     let context = Context::entered();
     let seat = &board::seats()[context.rank.index()];
