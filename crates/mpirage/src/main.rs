@@ -15,8 +15,10 @@ use std::process::ExitCode;
 use mpirage_simulation::say;
 
 fn main() -> ExitCode {
-    commands::execute(cli::Cli::read(std::env::args_os().collect()).command).unwrap_or_else(|error| {
-        say(&format!("{error}\n"));
-        ExitCode::from(error.status())
-    })
+    commands::execute(cli::Cli::read(std::env::args_os().collect()).command).unwrap_or_else(
+        |error| {
+            say(&format!("{error}\n"));
+            ExitCode::from(error.status())
+        },
+    )
 }

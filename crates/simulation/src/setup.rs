@@ -62,7 +62,7 @@ impl Setup {
             true => Self::load(job)?,
             false => Self::load(&Job { order: Order::ByCore, ..job.clone() })?,
         };
-        let trace = Trace::open(path, setup.settings.replay.clone())?;
+        let trace = Trace::open(path, setup.settings.replay)?;
         job.ranks = trace.ranks();
         let setup = if is_named { setup } else { Self::load(job)? };
         Ok((setup, trace))

@@ -18,7 +18,9 @@ const POLICIES: [(&str, (Sharing, bool)); 4] = [
     ("FULLDUPLEX", (Sharing::Shared, true)),
 ];
 
-pub(super) const LINK_PROFILES: [(&str, fn(LinkId) -> ProfileTarget); 3] = [
+type TargetOf = fn(LinkId) -> ProfileTarget;
+
+pub(super) const LINK_PROFILES: [(&str, TargetOf); 3] = [
     ("bandwidth_file", ProfileTarget::LinkBandwidth),
     ("latency_file", ProfileTarget::LinkLatency),
     ("state_file", ProfileTarget::LinkState),

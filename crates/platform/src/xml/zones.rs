@@ -11,7 +11,9 @@ use crate::host::declared_twice;
 use crate::text::excerpt;
 use crate::zone::{Graph, Node, Router, Routing, Star, TieBreak, Zone, ZoneId};
 
-const ROUTINGS: [(&str, fn() -> Routing); 7] = [
+type NewRouting = fn() -> Routing;
+
+const ROUTINGS: [(&str, NewRouting); 7] = [
     ("Full", || Routing::Full),
     ("Floyd", || Routing::Shortest(Arc::new(Graph::new(TieBreak::Floyd)))),
     ("Dijkstra", dijkstra),

@@ -174,8 +174,8 @@ unsafe extern "C" fn pthread_create(
     argument: *mut c_void,
 ) -> c_int {
     let real = next!(pthread_create: fn(*mut pthread_t, *const pthread_attr_t, Routine, *mut c_void) -> c_int);
-    // SAFETY: the caller's arguments, and a routine with the argument that it takes.
     let create = |routine, argument| {
+        // SAFETY: the caller's arguments, and a routine with the argument that it takes.
         while_unpinned(|| unsafe { real(thread, attributes, routine, argument) })
     };
     if !is_the_programs() {

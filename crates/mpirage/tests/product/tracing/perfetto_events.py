@@ -8,7 +8,7 @@ from typing import Any
 schema = importlib.import_module("perfetto.protos.perfetto.trace.perfetto_trace_pb2")
 
 
-def decode(path: Path) -> Any:
+def decode(path: Path) -> Any:  # noqa: ANN401 (the generated schema has no types)
     """Refuse any field that the schema lacks."""
     trace = schema.Trace.FromString(path.read_bytes())
     size = trace.ByteSize()

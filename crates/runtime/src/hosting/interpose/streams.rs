@@ -205,8 +205,8 @@ unsafe extern "C" fn fclose(stream: *mut FILE) -> c_int {
         Some(descriptor @ 1..) => {
             calling_rank().into_iter().for_each(|rank| output::close(rank, descriptor - 1))
         }
-        // SAFETY: the caller's argument, unchanged.
         None if !is_shared_input => {
+            // SAFETY: the caller's argument, unchanged.
             return unsafe { next!(fclose: fn(*mut FILE) -> c_int)(stream) };
         }
         _ => {}

@@ -4,6 +4,8 @@
 //! call is left as a gap, and filled in once the request is over, with the message that it really
 //! was for.
 
+use std::collections::hash_map::Entry;
+
 use mpirage_base::Bytes;
 use mpirage_mpi::{
     BasicType, Caller, CommRank, Complete, Completed, Completion, ContextId, Element, Envelope,
@@ -36,8 +38,8 @@ impl Tags {
             loop {
                 self.lent += 1;
                 let spare = Tag(LARGEST_COUNT as u32 - self.lent);
-                if !self.owners.contains_key(&spare) {
-                    self.owners.insert(spare, ContextId(u32::MAX));
+                if let Entry::Vacant(free) = self.owners.entry(spare) {
+                    free.insert(ContextId(u32::MAX));
                     return spare;
                 }
             }
