@@ -55,8 +55,9 @@ unsafe extern "C-unwind" fn __libc_start_main(
     STACK_TOP.store(stack_top, Relaxed);
     // SAFETY: the kernel put `count` pointers there.
     let all = unsafe { std::slice::from_raw_parts(arguments, count as usize) };
-    take_part(Program { main, arguments: all });
     let real = next!(__libc_start_main: fn(Main, c_int, *mut *mut c_char, usize, usize, usize, usize) -> c_int);
+    // Forks come after that look-up, so that no rank repeats it.
+    take_part(Program { main, arguments: all });
     // SAFETY: the caller's arguments, unchanged.
     unsafe { real(main, count, arguments, init, fini, loader_fini, stack_top) }
 }
