@@ -90,6 +90,11 @@ pub fn torus(dice: &mut Dice) -> Drawn {
 pub fn fat_tree(dice: &mut Dice) -> Drawn {
     let children = dice.draw(proptest::collection::vec(2..5_usize, 1..4));
     let parents = dice.draw(proptest::collection::vec(1..4_usize, children.len()));
+    let count = |level: usize| parents[..level].iter().chain(&children[level..]).product::<usize>();
+    // SimGrid gives two limiters one name if there are more switches than hosts.
+    if (1..=children.len()).map(count).sum::<usize>() > count(0) {
+        return fat_tree(dice);
+    }
     let cables = vec![1; children.len()];
     let lists = [&children, &parents, &cables].map(|numbers| list(numbers)).join(";");
     topology(dice, "FAT_TREE", &format!("{};{lists}", children.len()), children.iter().product())
