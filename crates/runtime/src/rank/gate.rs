@@ -67,6 +67,9 @@ impl Rank {
     fn arrive(inside: &Inside) -> &Self {
         let rank = Self::current(inside);
         if let Some(cpu) = rank.polls.enter() {
+            // The sample holds the meter's own system calls, and the meter's reading does not.
+            let metered = inside.bursts().iter().map(|burst| burst.cpu).reduce(|a, b| a + b);
+            let cpu = metered.map_or(cpu, |metered| metered.min(cpu));
             exchange().batch.commands.push_back(Command::BetweenPolls(cpu));
         }
         inside.bursts().iter().for_each(|burst| rank.clock.add(burst));
