@@ -67,13 +67,13 @@ fn a_debugger_stops_in_the_rank_that_it_is_asked_to() {
     let reach_main = "catch exec\nrun\ntbreak main\ncontinue";
     scratch.write(
         "all",
-        format!("{reach_main}\nbreak finish if (int) mpirage_rank == 2\ncontinue\n{steps}"),
+        format!("{reach_main}\nbreak rank.h:finish if (int) mpirage_rank == 2\ncontinue\n{steps}"),
     );
     let mut gdb = scratch.command("gdb");
     gdb.args(["-batch", "-nx", "-x", "all", "--args", MPIRAGE, "run", "-n", "4", "./program", "1"]);
     let coroutines = Finished::of(&mut gdb);
 
-    scratch.write("one", format!("break finish\nrun\n{steps}"));
+    scratch.write("one", format!("break rank.h:finish\nrun\n{steps}"));
     scratch.write(
         "debug",
         "[ $PMI_RANK = 2 ] && set -- gdb -batch -nx -x one --args \"$@\"\nexec \"$@\"",
