@@ -53,8 +53,8 @@ class Table:
 
 def replace_section(page: Path, name: str, content: str) -> None:
     """Rewrites what stands between `<!-- NAME -->` and `<!-- end -->`."""
-    pattern = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    text, count = pattern.subn(lambda _: f"\n{content}\n\n", page.read_text())
+    pattern = re.compile(rf"(<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    text, count = pattern.subn(lambda found: f"{found[1]}\n{content}\n\n", page.read_text())
     if count != 1:
         raise ValueError(f"{page} must have one section `{name}`")
     page.write_text(text)
