@@ -1,10 +1,14 @@
 """Suites that time one case through each way in and each way out."""
 
+from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
+from functools import partial
+from statistics import median
 
 from bench import cases
 from bench.cases import Case
-from bench.lab import Lab, Run
+from bench.lab import REPEAT_SECONDS, Lab, Run
 from bench.tables import Table, duration, megabytes, times
 
 OUTPUTS = {
@@ -26,49 +30,66 @@ def sweep(lab: Lab, case: Case) -> Run:
     return replace(run, cpu=run.cpu / SWEEP_POINTS)
 
 
-def add_relative(table: Table, label: str, runs: list[Run], plain: list[Run]) -> None:
-    table.add(label, *(times(run.cpu / base.cpu) for run, base in zip(runs, plain, strict=True)))
+Variant = Callable[[Lab, Case], Run]
 
 
-def common_rows(lab: Lab, chosen: list[Case]) -> tuple[Table, list[Run]]:
-    """The CPU time of plain runs, and that of each model and output as a multiple of it."""
-    table = Table(["", *(case.name for case in chosen)])
-    plain = [lab.mpirage(case) for case in chosen]
-    table.add("Plain", *(duration(run.cpu) for run in plain))
-    for library in ("mpich", "ompi"):
-        runs = [lab.mpirage(case, f"--mpi {library}") for case in chosen]
-        add_relative(table, f"`--mpi {library}`", runs, plain)
-    for label, option in OUTPUTS.items():
-        runs = [lab.mpirage(case, option) for case in chosen]
-        add_relative(table, f"Writing {label}", runs, plain)
-        if label == "Paje":
-            theirs = [lab.simgrid_writing(case, SIMGRID_PAJE) for case in chosen]
-            add_relative(table, "Speed-up over SimGrid, both writing Paje", theirs, runs)
-    return table, plain
+def with_options(options: str) -> Variant:
+    return partial(Lab.mpirage, options=options)
+
+
+def merged(lab: Lab, case: Case) -> Run:
+    return lab.mpirage(replace(case, options=f"{case.options} --merged"))
+
+
+class Comparison:
+    """The CPU time of plain runs, and that of each variant as a multiple of it."""
+
+    def __init__(self, lab: Lab, chosen: list[Case]) -> None:
+        self.lab, self.chosen = lab, chosen
+        self.table = Table(["", *(case.name for case in chosen)])
+        self.table.add("Plain", *(duration(lab.mpirage(case).cpu) for case in chosen))
+        for library in ("mpich", "ompi"):
+            self.add(f"`--mpi {library}`", with_options(f"--mpi {library}"))
+        for label, option in OUTPUTS.items():
+            self.add(f"Writing {label}", with_options(option))
+        paje = partial(Lab.simgrid_writing, options=SIMGRID_PAJE)
+        self.add_speed_up("both writing Paje", paje, OUTPUTS["Paje"])
+
+    def ratio(self, case: Case, variant: Variant) -> float:
+        """A shared machine's speed drifts, so each run is held against a plain one just before."""
+        once, ratios, spent = copy(self.lab), list[float](), 0.0
+        once.repeats = 1
+        while len(ratios) < self.lab.repeats and spent < REPEAT_SECONDS:
+            plain, run = once.mpirage(case), variant(once, case)
+            ratios.append(run.cpu / plain.cpu)
+            spent += run.wall
+        return median(ratios)
+
+    def add(self, label: str, variant: Variant) -> None:
+        self.table.add(label, *(times(self.ratio(case, variant)) for case in self.chosen))
+
+    def add_speed_up(self, label: str, theirs: Variant, options: str) -> None:
+        lab = self.lab
+        ratios = (theirs(lab, case).cpu / lab.mpirage(case, options).cpu for case in self.chosen)
+        self.table.add(f"Speed-up over SimGrid, {label}", *map(times, ratios))
 
 
 def replays(lab: Lab) -> Table:
-    chosen = [cases.named("replay", name) for name in REPLAYS]
-    table, plain = common_rows(lab, chosen)
-    merged = [replace(case, options=f"{case.options} --merged") for case in chosen]
-    add_relative(table, "Reading one merged file", [lab.mpirage(case) for case in merged], plain)
+    rows = Comparison(lab, [cases.named("replay", name) for name in REPLAYS])
+    rows.add("Reading one merged file", merged)
     for label in ("trace", "compressed trace"):
-        runs = [lab.mpirage(case, trace=OUTPUTS[label].split()[1]) for case in chosen]
-        add_relative(table, f"Reading mpirage's {label}", runs, plain)
-    add_relative(table, "One point of a sweep", [sweep(lab, case) for case in chosen], plain)
-    return table
+        trace = OUTPUTS[label].split()[1]
+        rows.add(f"Reading mpirage's {label}", partial(Lab.mpirage, trace=trace))
+    rows.add("One point of a sweep", sweep)
+    return rows.table
 
 
 def live_runs(lab: Lab) -> Table:
-    chosen = list(cases.read("live"))
-    table, plain = common_rows(lab, chosen)
-    measured = [lab.mpirage(case, "--compute measured") for case in chosen]
-    add_relative(table, "Measuring compute", measured, plain)
-    processes = [lab.mpirage(case, "--hosting processes") for case in chosen]
-    add_relative(table, "Ranks as processes", processes, plain)
-    theirs = [lab.simgrid(case) for case in chosen]
-    add_relative(table, "Speed-up over SimGrid, with ranks as processes", theirs, processes)
-    return table
+    rows = Comparison(lab, list(cases.read("live")))
+    rows.add("Measuring compute", with_options("--compute measured"))
+    rows.add("Ranks as processes", with_options("--hosting processes"))
+    rows.add_speed_up("with ranks as processes", Lab.simgrid, "--hosting processes")
+    return rows.table
 
 
 def single_figures(lab: Lab) -> Table:
