@@ -14,6 +14,8 @@ use crate::path::{Leg, Part};
 use crate::split::{largest, share};
 
 const MOST_BINS: usize = 128;
+/// Beyond so many links the engine gives means over longer periods, which need half the bins.
+const FEW_LINKS: usize = 256;
 /// Platforms with very many links get fewer bins for each.
 const BINS_IN_ALL: usize = 1 << 25;
 
@@ -85,8 +87,11 @@ impl Gauge {
     }
 
     fn flush(&mut self, bins: &mut [f32]) {
-        bins[self.bin] += self.pending.0 as f32;
-        self.busy += std::mem::take(&mut self.pending);
+        // Most links are idle most of the time, and their bins are out of the cache.
+        if self.pending > Seconds::ZERO {
+            bins[self.bin] += self.pending.0 as f32;
+            self.busy += std::mem::take(&mut self.pending);
+        }
     }
 
     fn widen(&mut self, now: Seconds, bins: &mut [f32]) {
@@ -126,7 +131,8 @@ pub struct Links {
 impl Links {
     pub fn new(platform: Rc<Platform>) -> Self {
         let links = platform.link_count();
-        let bins_each = (BINS_IN_ALL / links.max(1)).clamp(16, MOST_BINS);
+        let most = if links > FEW_LINKS { MOST_BINS / 2 } else { MOST_BINS };
+        let bins_each = (BINS_IN_ALL / links.max(1)).clamp(16, most);
         let profiles = platform.profiles().iter().filter_map(|profile| match profile.target {
             ProfileTarget::LinkBandwidth(link) => Some((link, profile.events())),
             _ => None,
