@@ -217,18 +217,26 @@ impl Strand {
         })
     }
 
-    /// Returns once one is complete, with no overhead paid.
-    pub async fn wait_any(&self, handles: &[Handle]) {
-        if handles.iter().any(|&handle| self.state().is_done(handle)) {
-            return;
-        }
-        self.watch_pending(handles);
-        self.state().scheduler[self.task].needed = 1;
+    /// Returns once one of `wanted`, a part of `handles`, is complete, with no overhead paid.
+    ///
+    /// It first wakes for any handle, so that a replay, which wants one, takes its turn within an
+    /// instant where the run did, which wanted them all.
+    pub async fn wait_any(&self, handles: &[Handle], wanted: &[Handle]) {
         let since = self.world.now();
-        self.park().await;
-        self.note_needs(since, handles);
-        let state = &mut *self.state();
-        handles.iter().for_each(|&handle| state.watch(handle, TaskId::NONE));
+        let mut has_waited = false;
+        for watched in [handles, wanted] {
+            if !watched.iter().any(|&handle| self.state().is_done(handle)) {
+                self.watch_pending(watched);
+                self.state().scheduler[self.task].needed = 1;
+                self.park().await;
+                let state = &mut *self.state();
+                watched.iter().for_each(|&handle| state.watch(handle, TaskId::NONE));
+                has_waited = true;
+            }
+        }
+        if has_waited {
+            self.note_needs(since, wanted);
+        }
     }
 
     #[inline]

@@ -176,18 +176,15 @@ impl Strand {
     }
 
     async fn wait_for_one(&self, handles: &[Handle], pinned: Option<usize>) -> usize {
-        let which = match pinned {
-            Some(which) => which,
-            None => {
-                self.wait_any(handles).await;
-                let state = self.state();
-                let detached = |&handle: &Handle| {
-                    !handle.receives() && state.transfer(handle).flags.contains(Flags::DETACHED)
-                };
-                let done = || handles.iter().position(|&handle| state.is_done(handle));
-                handles.iter().position(detached).or_else(done).unwrap_or_default()
-            }
-        };
+        self.wait_any(handles, pinned.map_or(handles, |which| &handles[which..=which])).await;
+        let which = pinned.unwrap_or_else(|| {
+            let state = self.state();
+            let detached = |&handle: &Handle| {
+                !handle.receives() && state.transfer(handle).flags.contains(Flags::DETACHED)
+            };
+            let done = || handles.iter().position(|&handle| state.is_done(handle));
+            handles.iter().position(detached).or_else(done).unwrap_or_default()
+        });
         self.wait_all(&handles[which..=which]).await;
         which
     }
