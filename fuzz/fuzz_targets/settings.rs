@@ -5,8 +5,7 @@ use mpirage_mpi::Library;
 use mpirage_simulation::Settings;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    // This key would read whatever file the input names.
-    if !text.to_lowercase().replace('_', "-").contains("comment-file") {
+    if !mpirage_fuzz::settings_may_read_a_file(text) {
         Settings::split(text).and_then(|cfg| Settings::check(Library::Smpi, &cfg)).ok();
     }
 });

@@ -6,6 +6,11 @@ pub use trace::{replay, replay_file, write_file};
 
 use mpirage_platform::{HostId, Placement, Platform, Route};
 
+/// One key reads whatever file the input names, as soon as it is checked.
+pub fn settings_may_read_a_file(text: &str) -> bool {
+    text.to_lowercase().replace('_', "-").contains("comment-file")
+}
+
 /// Asks a platform everything that a run would.
 pub fn exercise(platform: &Platform) {
     platform.describe();

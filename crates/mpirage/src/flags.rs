@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 
 use mpirage_base::{Diagnostic, Result};
-
-use crate::cli::parse_ranks;
+use mpirage_simulation::parse_ranks;
 
 pub struct Flags {
     words: VecDeque<OsString>,

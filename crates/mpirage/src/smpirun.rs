@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use mpirage_base::{Diagnostic, Result};
+use mpirage_mpi::Library;
 use mpirage_simulation::{Order, Ranks, Voice};
 
-use crate::cli::{ClusterOptions, LiveOptions, Mpi, OutputOptions};
+use crate::cli::{ClusterOptions, LiveOptions, OutputOptions};
 use crate::commands::{self, print};
 use crate::flags::Flags;
 
@@ -142,7 +143,7 @@ impl Translation {
             (_, true) => "tracing:yes tracing/filename:smpi_simgrid.trace",
             _ => "",
         };
-        cluster.mpi = Mpi::Smpi;
+        cluster.mpi = Some(Library::Smpi);
         cluster.cfg.splice(..0, [FIXED.into(), tracing.into()].into_iter().chain(implied));
         let mut job = cluster.into_job(LiveOptions::default(), outputs)?;
         job.voice = Voice::Smpirun;

@@ -4,6 +4,7 @@
 //! same platform, placement, model and outputs to both.
 
 mod files;
+mod grid;
 mod job;
 mod progress;
 mod recording;
@@ -12,10 +13,13 @@ mod settings;
 mod setup;
 mod simulation;
 mod summary;
+mod words;
 
 pub use files::{OutputFile, check_outputs};
+pub use grid::{Axis, Grid};
 pub use job::*;
 pub use progress::{Ticker, say};
 pub use settings::Settings;
 pub use setup::{Ranks, Setup, refuse_pipe};
 pub use simulation::{Simulation, replay};
+pub use words::{LIBRARIES, LibraryNames, parse_library, parse_ranks};

@@ -98,6 +98,12 @@ impl Setup {
 }
 
 impl Job {
+    /// Refuses the settings and changes that are wrong on any platform.
+    pub fn check(&self) -> Result<()> {
+        Settings::check(self.library, &self.cfg)?;
+        self.changes.parse().map(drop)
+    }
+
     /// Completes the job of a live run: it finds every fault that can be found before the program
     /// starts, and makes the job independent of the working folder, which a program may change.
     pub fn prepare_for_launch(mut self, ranks: Ranks) -> Result<Self> {
@@ -149,7 +155,7 @@ pub fn refuse_pipe(path: &Path) -> Result<()> {
 }
 
 impl Changes {
-    pub fn parse(&self) -> Result<Vec<Adjustment>> {
+    fn parse(&self) -> Result<Vec<Adjustment>> {
         let changes = [
             (Quantity::Bandwidth, &self.bandwidth),
             (Quantity::Latency, &self.latency),

@@ -8,11 +8,11 @@ use std::time::Instant;
 
 use mpirage_analysis::Figures;
 use mpirage_base::{Bytes, Diagnostic, Result, Seconds, counted};
-use mpirage_mpi::{Library, World};
+use mpirage_mpi::World;
 use mpirage_platform::HostId;
 use serde::Serialize;
 
-use crate::{Job, OutputFile, Setup};
+use crate::{Job, LibraryNames, OutputFile, Setup};
 
 /// What a result rests on.
 #[derive(Serialize)]
@@ -65,11 +65,7 @@ impl Circumstances {
             platform: job.platform_name.clone().unwrap_or_else(|| setup.source.name()),
             hosts: by_host().count() as u64,
             oversubscribed_ranks: by_host().map(surplus).sum(),
-            mpi: match job.library {
-                Library::Mpich => "mpich",
-                Library::Ompi => "ompi",
-                Library::Smpi => "smpi",
-            },
+            mpi: LibraryNames::of(job.library).name,
             network_model: setup.settings.network_name(),
             compute: if setup.settings.live.measures_compute { "measured" } else { "off" },
             hosting: None,

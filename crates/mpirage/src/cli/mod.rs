@@ -6,8 +6,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueHint};
+use mpirage_simulation::parse_ranks;
 
-pub use options::{ClusterOptions, LiveOptions, Mpi, OutputOptions, parse_ranks};
+pub use options::{ClusterOptions, LiveOptions, OutputOptions};
 
 /// Runs MPI programs on a simulated cluster, and says how long they take and why
 #[derive(Parser)]

@@ -2,10 +2,14 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use mpirage_base::{Result, limits};
+use mpirage_base::Result;
 use mpirage_mpi::Library;
-use mpirage_simulation::{Changes, Job, Order, Outputs, Settings, Voice};
+use mpirage_simulation::{
+    Changes, Job, LIBRARIES, LibraryNames, Order, Outputs, Settings, Voice, parse_library,
+    parse_ranks,
+};
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Cluster and model")]
@@ -20,9 +24,9 @@ pub struct ClusterOptions {
     /// Put this many ranks on each host, rather than one on each core
     #[arg(long, value_name = "N", value_parser = parse_ranks, conflicts_with = "hostfile")]
     pub ranks_per_host: Option<u32>,
-    /// The MPI library that is modelled
-    #[arg(long, value_enum, ignore_case = true, default_value_t, value_name = "LIBRARY")]
-    pub mpi: Mpi,
+    /// The MPI library that is modelled [default: mpich]
+    #[arg(long, value_parser = library_parser(), ignore_case = true, value_name = "LIBRARY")]
+    pub mpi: Option<Library>,
     /// Whether the program's own CPU time counts [default: measured]
     #[arg(long, value_enum, ignore_case = true, value_name = "MODE")]
     pub compute: Option<Compute>,
@@ -83,37 +87,18 @@ pub struct OutputOptions {
     pub quiet: bool,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
-pub enum Mpi {
-    /// MPICH
-    #[default]
-    Mpich,
-    /// Open MPI
-    #[value(alias = "openmpi")]
-    Ompi,
-    /// SimGrid's default behaviour
-    Smpi,
-}
-
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Compute {
     Measured,
     Off,
 }
 
-impl From<Mpi> for Library {
-    fn from(mpi: Mpi) -> Self {
-        match mpi {
-            Mpi::Mpich => Self::Mpich,
-            Mpi::Ompi => Self::Ompi,
-            Mpi::Smpi => Self::Smpi,
-        }
-    }
-}
-
-pub fn parse_ranks(text: &str) -> Result<u32, String> {
-    let ranks = text.trim().parse().ok().filter(|ranks| (1..=limits::RANKS).contains(ranks));
-    ranks.ok_or_else(|| format!("a rank count is a whole number from 1 to {}", limits::RANKS))
+fn library_parser() -> impl TypedValueParser<Value = Library> {
+    let choices = LIBRARIES.map(|library| {
+        let LibraryNames { name, alias, about } = LibraryNames::of(library);
+        PossibleValue::new(name).aliases(alias).help(about)
+    });
+    PossibleValuesParser::new(choices).try_map(|name| parse_library(&name))
 }
 
 impl ClusterOptions {
@@ -133,6 +118,7 @@ impl ClusterOptions {
         }
         let OutputOptions { trace, simgrid_trace, paje, perfetto, report, summary, quiet } =
             outputs;
+        let default = Job::default();
         Ok(Job {
             cfg,
             platform: self.platform,
@@ -144,10 +130,10 @@ impl ClusterOptions {
             order: (self.hostfile.map(Order::Hostfile))
                 .or(self.ranks_per_host.map(Order::InBlocks))
                 .unwrap_or(Order::ByCore),
-            library: self.mpi.into(),
+            library: self.mpi.unwrap_or(default.library),
             outputs: Outputs { trace, simgrid_trace, paje, perfetto, report, summary },
             voice: if quiet { Voice::Quiet } else { Voice::Plain },
-            ..Job::default()
+            ..default
         })
     }
 }

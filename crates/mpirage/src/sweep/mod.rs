@@ -4,7 +4,6 @@
 //! and leaves its summary in the sweep's folder. So no point can harm another, Slurm and this
 //! machine give the same table, and an interrupted sweep loses only the points that were running.
 
-mod grid;
 mod local;
 mod page;
 mod plan;
@@ -64,7 +63,7 @@ fn simulate(
     slurm: Option<Slurm>,
     jobs: Option<u32>,
 ) -> Result<Vec<state::Outcome>> {
-    let total = plan.grid.len();
+    let total = plan.grid.point_count();
     let pending: Vec<_> = (0..total).filter(|&point| state.figures(point).is_none()).collect();
     let earlier = total - pending.len();
     if earlier > 0 {

@@ -24,10 +24,10 @@ fn plot_along(table: &Table, index: usize) -> Option<String> {
             .map(|step| table.time(start + step * grid.stride(index)))
             .collect(),
     };
-    let starts = (0..grid.len()).filter(|&point| grid.step(point, index) == 0);
+    let starts = (0..grid.point_count()).filter(|&point| grid.step(point, index) == 0);
     let axis = Axis { key: &varied.key, values: &varied.values, magnitudes: varied.magnitudes() };
     let title = format!("Simulated time by {}", axis.key);
-    plot(&title, &axis, starts.map(series), grid.len() / axis.values.len())
+    plot(&title, &axis, starts.map(series), grid.point_count() / axis.values.len())
 }
 
 fn findings(table: &Table) -> String {

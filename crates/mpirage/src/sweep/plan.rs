@@ -6,10 +6,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use mpirage_base::{Diagnostic, Result};
-use mpirage_simulation::{Job, Order, Settings, Setup, refuse_pipe};
+use mpirage_simulation::{Grid, Job, Order, Setup, refuse_pipe};
 use serde::{Deserialize, Serialize};
 
-use super::grid::Grid;
 use crate::cli::{self, LiveOptions, OutputOptions};
 use crate::{commands, launch, toolchain};
 
@@ -47,8 +46,7 @@ impl Plan {
         let mut job = arguments.cluster.clone().into_job(arguments.live.clone(), quiet)?;
         // A platform may ask for a timeline, which every point would write to the same file.
         job.cfg.push(("tracing".into(), "no".into()));
-        Settings::check(job.library, &job.cfg)?;
-        job.changes.parse()?;
+        job.check()?;
         job.inputs.push(arguments.subject[0].clone().into());
         // Slurm's nodes may not see this machine's cache, so there each task compiles for itself.
         if let Subject::Program(command) = &mut subject
@@ -111,7 +109,7 @@ impl Plan {
 
     fn job_at(&self, point: usize) -> Result<Job> {
         let mut job = self.job.clone();
-        self.grid.at(point).try_for_each(|(axis, value)| axis.apply(value, &mut job))?;
+        self.grid.apply(point, &mut job)?;
         Ok(job)
     }
 }

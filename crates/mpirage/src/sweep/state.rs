@@ -50,7 +50,7 @@ impl State {
         };
         let state = Self::lock(folder)?;
         if restart {
-            (0..plan.grid.len()).try_for_each(|point| state.forget(point))?;
+            (0..plan.grid.point_count()).try_for_each(|point| state.forget(point))?;
         }
         OutputFile::create(&state.folder.join(PLAN))?.commit_with(text.as_bytes())?;
         Ok(state)

@@ -1,8 +1,8 @@
 //! The results of a sweep, as text and as CSV.
 
 use mpirage_base::{Diagnostic, Result, Seconds};
+use mpirage_simulation::Grid;
 
-use super::grid::Grid;
 use super::plan::Plan;
 use super::state::Outcome;
 

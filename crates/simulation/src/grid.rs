@@ -1,12 +1,10 @@
-//! The keys that vary, and the combinations of their values.
+//! The keys that a sweep varies, and the combinations of their values.
 
-use clap::ValueEnum;
 use mpirage_base::{Diagnostic, Result, closest};
 use mpirage_platform::units;
-use mpirage_simulation::{Job, Order, Settings};
 use serde::{Deserialize, Serialize};
 
-use crate::cli::{Mpi, parse_ranks};
+use crate::{Job, Order, parse_library, parse_ranks};
 
 const KEYS: [&str; 8] =
     ["bandwidth", "latency", "speed", "platform", "hostfile", "ranks-per-host", "mpi", "ranks"];
@@ -39,14 +37,14 @@ impl Grid {
             return Err(Diagnostic::usage("nothing varies").help("add `--vary latency=x1,x2`, say"));
         }
         let grid = Self { axes };
-        if grid.len() > MOST_POINTS {
+        if grid.point_count() > MOST_POINTS {
             let cause = format!("this sweep has more points than the limit of {MOST_POINTS}");
             return Err(Diagnostic::usage(cause).help("vary fewer keys at once"));
         }
         Ok(grid)
     }
 
-    pub fn len(&self) -> usize {
+    pub fn point_count(&self) -> usize {
         self.axes.iter().fold(1, |points, axis| points.saturating_mul(axis.values.len()))
     }
 
@@ -68,6 +66,11 @@ impl Grid {
     pub fn at(&self, point: usize) -> impl Iterator<Item = (&Axis, &str)> {
         let axes = self.axes.iter().enumerate();
         axes.map(move |(index, axis)| (axis, axis.values[self.step(point, index)].as_str()))
+    }
+
+    /// Gives the job the values of this point.
+    pub fn apply(&self, point: usize, job: &mut Job) -> Result<()> {
+        self.at(point).try_for_each(|(axis, value)| axis.apply(value, job))
     }
 
     /// `key=value` for each axis but `except`.
@@ -100,18 +103,16 @@ impl Axis {
         Ok(axis)
     }
 
-    /// Finds the faults that need no file.
     fn check(&self, value: &str) -> Result<()> {
         if value.is_empty() {
             return Err(Diagnostic::new("a value is empty").help("remove the spare comma"));
         }
         let mut job = Job::default();
         self.apply(value, &mut job)?;
-        job.changes.parse()?;
-        Settings::check(job.library, &job.cfg)
+        job.check()
     }
 
-    pub fn apply(&self, value: &str, job: &mut Job) -> Result<()> {
+    fn apply(&self, value: &str, job: &mut Job) -> Result<()> {
         let count = || parse_ranks(value).map_err(Diagnostic::new);
         match self.key.as_str() {
             "bandwidth" => job.changes.bandwidth = Some(value.into()),
@@ -121,10 +122,7 @@ impl Axis {
             "hostfile" => job.order = Order::Hostfile(value.into()),
             "ranks-per-host" => job.order = Order::InBlocks(count()?),
             "ranks" => job.ranks = count()?,
-            "mpi" => {
-                let unknown = |_| Diagnostic::new(format!("`{value}` is not mpich, ompi or smpi"));
-                job.library = Mpi::from_str(value, true).map_err(unknown)?.into();
-            }
+            "mpi" => job.library = parse_library(value)?,
             key => job.cfg.push((key.into(), value.into())),
         }
         Ok(())
@@ -184,7 +182,7 @@ mod tests {
     fn the_last_key_varies_fastest() {
         let options = ["speed=x1", "mpi=ompi,smpi", "speed=x2"].map(String::from);
         let grid = Grid::parse(&options).unwrap();
-        let labels: Vec<_> = (0..grid.len()).map(|point| grid.label(point, None)).collect();
+        let labels: Vec<_> = (0..grid.point_count()).map(|point| grid.label(point, None)).collect();
         let expected = ["x1 mpi=ompi", "x1 mpi=smpi", "x2 mpi=ompi", "x2 mpi=smpi"];
         assert_eq!(labels, expected.map(|rest| format!("speed={rest}")));
     }
