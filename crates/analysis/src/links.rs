@@ -14,8 +14,6 @@ use crate::path::{Leg, Part};
 use crate::split::{largest, share};
 
 const MOST_BINS: usize = 128;
-/// Beyond so many links the engine gives means over longer periods, which need half the bins.
-const FEW_LINKS: usize = 256;
 /// Platforms with very many links get fewer bins for each.
 const BINS_IN_ALL: usize = 1 << 25;
 
@@ -131,7 +129,8 @@ pub struct Links {
 impl Links {
     pub fn new(platform: Rc<Platform>) -> Self {
         let links = platform.link_count();
-        let most = if links > FEW_LINKS { MOST_BINS / 2 } else { MOST_BINS };
+        // For many links the engine gives means over longer periods, which need half the bins.
+        let most = if platform.has_many_links() { MOST_BINS / 2 } else { MOST_BINS };
         let bins_each = (BINS_IN_ALL / links.max(1)).clamp(16, most);
         let profiles = platform.profiles().iter().filter_map(|profile| match profile.target {
             ProfileTarget::LinkBandwidth(link) => Some((link, profile.events())),

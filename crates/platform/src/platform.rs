@@ -9,6 +9,8 @@ use crate::link::{LinkKind, LinkNames, Links};
 use crate::zone::{Node, Router, Routing, Zone, ZoneId};
 use crate::{Disk, Host, HostId, Link, LinkId, Profile, xml};
 
+const FEW_LINKS: usize = 256;
+
 /// One `<prop>` of the platform's `<config>`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting {
@@ -82,6 +84,13 @@ impl Platform {
     #[inline]
     pub fn link_count(&self) -> usize {
         self.links.count as usize
+    }
+
+    /// Whether the use of links is followed more coarsely, both where it is measured and where it
+    /// is kept.
+    #[inline]
+    pub fn has_many_links(&self) -> bool {
+        self.link_count() > FEW_LINKS
     }
 
     #[inline]

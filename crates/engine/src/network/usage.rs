@@ -18,8 +18,8 @@ const NOISE: f64 = 1e-9;
 
 /// A mean spans one step, or else at most this share of the time so far.
 const LONGEST_PERIOD: f64 = 1.0 / 96.0;
-/// Each period costs a pass over the links. Beyond this many, periods are three times as long.
-const FEW_LINKS: usize = 256;
+/// The same on a platform with many links, since each period costs a pass over them.
+const LONGEST_PERIOD_OF_MANY: f64 = 3.0 * LONGEST_PERIOD;
 
 /// How closely the loads of shared links are followed. Those of fat pipes are always exact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,7 +125,8 @@ impl Network {
         mut report: impl FnMut(LinkId, Bandwidth, Seconds),
     ) {
         let Some(usage) = &mut self.usage else { return };
-        let longest = LONGEST_PERIOD * if usage.shared.len() > FEW_LINKS { 3.0 } else { 1.0 };
+        let are_many = self.planner.platform.has_many_links();
+        let longest = if are_many { LONGEST_PERIOD_OF_MANY } else { LONGEST_PERIOD };
         let mut update = |resource: ResourceId, load, since| {
             if let Some(Some(gauge)) = usage.shared.get_mut(resource.index()) {
                 gauge.update(load, since, &mut report);
