@@ -278,7 +278,7 @@ pub fn request_free(rank: &Rank, place: Out<RequestHandle>) -> Result {
         Some(work) => !work.is_complete(),
         None => request.stage == Stage::Active && request.inbox().is_some(),
     };
-    request.stage = Stage::Orphaned;
+    let delivered = std::mem::replace(&mut request.stage, Stage::Orphaned) == Stage::Delivered;
     drop(request);
     place.set(MPI_REQUEST_NULL);
     if !unfinished {
@@ -288,6 +288,10 @@ pub fn request_free(rank: &Rank, place: Out<RequestHandle>) -> Result {
         Some(work) if !unfinished => work.free()?,
         Some(_) => {}
         None => rank.submit(Call::FreeRequest(id_of(handle))),
+    }
+    if delivered {
+        // The engine gives the message again, and must find the slot vacant when it does.
+        rank.catch_up();
     }
     Ok(())
 }
