@@ -149,6 +149,8 @@ fn make_from_groups(
     let errhandler = rank.errhandler(errhandler, ObjectKind::Comm)?;
     let check = || -> Result<(_, Info)> {
         let (local, remote) = (rank.group(local)?, remote.map(|it| rank.group(it)).transpose()?);
+        let overlaps = remote.as_ref().is_some_and(|remote| remote.rank_of(rank.id()).is_some());
+        ensure!(!overlaps, MPI_ERR_COMM, "the caller is in the remote group");
         let tag = tag.bytes()?;
         ensure!(tag.len() <= MPI_MAX_STRINGTAG_LEN, MPI_ERR_ARG, "the string tag is too long");
         Ok(((local, remote, FxBuildHasher.hash_one(tag)), rank.hints(info)?))
