@@ -23,6 +23,7 @@ pub use callbacks::*;
 pub use constants::*;
 pub use counts::{Counts, OutCount, OutCounts};
 pub use handles::*;
+pub use mpich::MPIX_C_FLOAT16;
 pub use status::{InStatus, OutStatus, OutStatuses, Status};
 pub use text::{OutText, Text};
 pub use values::{NullArgument, Out, OutFlag, Pointer};

@@ -7,6 +7,9 @@ use super::*;
 use crate::fortran::keyval_for_c;
 use crate::objects::{Errhandler, ObjectKind};
 
+/// Only MPICH's own `mpi.h` names it.
+pub const MPIX_C_FLOAT16: DatatypeHandle = DatatypeHandle(0x4c00_0246);
+
 /// `MPI_COMM_DUP_FN` and its like.
 extern "C" fn duplicate(
     _: Caller,

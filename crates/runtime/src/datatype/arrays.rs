@@ -2,12 +2,14 @@
 
 use super::type_map::scaled;
 use super::{TooLarge, TypeMap};
+use crate::abi;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
 pub enum Order {
     /// The last axis varies fastest.
-    C = 56,
-    Fortran = 57,
+    C = abi::MPI_ORDER_C,
+    Fortran = abi::MPI_ORDER_FORTRAN,
 }
 
 impl Order {
@@ -27,10 +29,11 @@ pub struct SubarrayAxis {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
 pub enum Distribution {
-    Block = 121,
-    Cyclic = 122,
-    None = 123,
+    Block = abi::MPI_DISTRIBUTE_BLOCK,
+    Cyclic = abi::MPI_DISTRIBUTE_CYCLIC,
+    None = abi::MPI_DISTRIBUTE_NONE,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -67,7 +67,7 @@ struct Row {
 }
 
 macro_rules! predefined_types {
-    ($($name:ident = $handle:literal, $kind:expr $(=> $basic:ident)?;)*) => {
+    ($($name:ident: $kind:expr $(=> $basic:ident)?;)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "the standard's names")]
         enum Position { $($name),* }
 
@@ -78,7 +78,7 @@ macro_rules! predefined_types {
             use {Kind::*, Scalar::*};
             &[$(Row {
                 name: stringify!($name),
-                handle: $handle,
+                handle: crate::abi::$name.0.cast_unsigned(),
                 kind: $kind,
                 traced: [$(BasicType::$basic)?].first().copied(),
             }),*]
@@ -88,71 +88,71 @@ macro_rules! predefined_types {
 
 // MPICH reduces `char` and `CHARACTER` as integers, and programs rely on it.
 predefined_types! {
-    MPI_CHAR = 0x4c00_0101, Integer(I8) => Char;
-    MPI_SIGNED_CHAR = 0x4c00_0118, Integer(I8) => SignedChar;
-    MPI_UNSIGNED_CHAR = 0x4c00_0102, Integer(U8) => UnsignedChar;
-    MPI_BYTE = 0x4c00_010d, Byte => Byte;
-    MPI_WCHAR = 0x4c00_040e, Opaque(U32) => Wchar;
-    MPI_SHORT = 0x4c00_0203, Integer(I16) => Short;
-    MPI_UNSIGNED_SHORT = 0x4c00_0204, Integer(U16) => UnsignedShort;
-    MPI_INT = 0x4c00_0405, Integer(I32) => Int;
-    MPI_UNSIGNED = 0x4c00_0406, Integer(U32) => Unsigned;
-    MPI_LONG = 0x4c00_0807, Integer(I64) => Long;
-    MPI_UNSIGNED_LONG = 0x4c00_0808, Integer(U64) => UnsignedLong;
-    MPI_LONG_LONG_INT = 0x4c00_0809, Integer(I64) => LongLong;
-    MPI_UNSIGNED_LONG_LONG = 0x4c00_0819, Integer(U64) => UnsignedLongLong;
-    MPI_FLOAT = 0x4c00_040a, Real(F32) => Float;
-    MPI_DOUBLE = 0x4c00_080b, Real(F64) => Double;
-    MPI_LONG_DOUBLE = 0x4c00_100c, Real(LongDouble) => LongDouble;
-    MPI_PACKED = 0x4c00_010f, Opaque(U8) => Packed;
-    MPI_LB = 0x4c00_0010, Marker;
-    MPI_UB = 0x4c00_0011, Marker;
-    MPI_INT8_T = 0x4c00_0137, Integer(I8) => Int8;
-    MPI_INT16_T = 0x4c00_0238, Integer(I16) => Int16;
-    MPI_INT32_T = 0x4c00_0439, Integer(I32) => Int32;
-    MPI_INT64_T = 0x4c00_083a, Integer(I64) => Int64;
-    MPI_UINT8_T = 0x4c00_013b, Integer(U8) => Uint8;
-    MPI_UINT16_T = 0x4c00_023c, Integer(U16) => Uint16;
-    MPI_UINT32_T = 0x4c00_043d, Integer(U32) => Uint32;
-    MPI_UINT64_T = 0x4c00_083e, Integer(U64) => Uint64;
-    MPI_C_BOOL = 0x4c00_013f, Logical(U8) => Bool;
-    MPI_C_COMPLEX = 0x4c00_0840, Complex(F32) => FloatComplex;
-    MPI_C_DOUBLE_COMPLEX = 0x4c00_1041, Complex(F64) => DoubleComplex;
-    MPI_C_LONG_DOUBLE_COMPLEX = 0x4c00_2042, Complex(LongDouble) => LongDoubleComplex;
-    MPIX_C_FLOAT16 = 0x4c00_0246, Real(F16);
-    MPI_AINT = 0x4c00_0843, Integer(I64) => Aint;
-    MPI_OFFSET = 0x4c00_0844, Integer(I64) => Offset;
-    MPI_COUNT = 0x4c00_0845, Integer(I64) => Count;
-    MPI_CXX_BOOL = 0x4c00_0133, Logical(U8) => CxxBool;
-    MPI_CXX_FLOAT_COMPLEX = 0x4c00_0834, Complex(F32) => CxxFloatComplex;
-    MPI_CXX_DOUBLE_COMPLEX = 0x4c00_1035, Complex(F64) => CxxDoubleComplex;
-    MPI_CXX_LONG_DOUBLE_COMPLEX = 0x4c00_2036, Complex(LongDouble) => CxxLongDoubleComplex;
-    MPI_CHARACTER = 0x4c00_011a, Integer(I8) => Char;
-    MPI_LOGICAL = 0x4c00_041d, Logical(I32) => Int;
-    MPI_INTEGER = 0x4c00_041b, Integer(I32) => Int;
-    MPI_REAL = 0x4c00_041c, Real(F32) => Real;
-    MPI_DOUBLE_PRECISION = 0x4c00_081f, Real(F64) => Double;
-    MPI_COMPLEX = 0x4c00_081e, Complex(F32) => FloatComplex;
-    MPI_DOUBLE_COMPLEX = 0x4c00_1022, Complex(F64) => DoubleComplex;
-    MPI_INTEGER1 = 0x4c00_012d, Integer(I8) => Int8;
-    MPI_INTEGER2 = 0x4c00_022f, Integer(I16) => Integer2;
-    MPI_INTEGER4 = 0x4c00_0430, Integer(I32) => Integer4;
-    MPI_INTEGER8 = 0x4c00_0831, Integer(I64) => Integer8;
-    MPI_REAL4 = 0x4c00_0427, Real(F32) => Real4;
-    MPI_REAL8 = 0x4c00_0829, Real(F64) => Real8;
-    MPI_REAL16 = 0x4c00_102b, Real(F128) => Real16;
-    MPI_COMPLEX8 = 0x4c00_0828, Complex(F32) => Complex8;
-    MPI_COMPLEX16 = 0x4c00_102a, Complex(F64) => Complex16;
-    MPI_COMPLEX32 = 0x4c00_202c, Complex(F128);
-    MPI_2INT = 0x4c00_0816, Pair(MPI_INT, MPI_INT) => TwoInt;
-    MPI_2INTEGER = 0x4c00_0820, Pair(MPI_INTEGER, MPI_INTEGER) => TwoInt;
-    MPI_2REAL = 0x4c00_0821, Pair(MPI_REAL, MPI_REAL) => TwoFloat;
-    MPI_2DOUBLE_PRECISION = 0x4c00_1023, Pair(MPI_DOUBLE_PRECISION, MPI_DOUBLE_PRECISION) => TwoDouble;
-    MPI_FLOAT_INT = 0x8c00_0000, Pair(MPI_FLOAT, MPI_INT) => FloatInt;
-    MPI_DOUBLE_INT = 0x8c00_0001, Pair(MPI_DOUBLE, MPI_INT);
-    MPI_LONG_INT = 0x8c00_0002, Pair(MPI_LONG, MPI_INT);
-    MPI_SHORT_INT = 0x8c00_0003, Pair(MPI_SHORT, MPI_INT);
-    MPI_LONG_DOUBLE_INT = 0x8c00_0004, Pair(MPI_LONG_DOUBLE, MPI_INT);
+    MPI_CHAR: Integer(I8) => Char;
+    MPI_SIGNED_CHAR: Integer(I8) => SignedChar;
+    MPI_UNSIGNED_CHAR: Integer(U8) => UnsignedChar;
+    MPI_BYTE: Byte => Byte;
+    MPI_WCHAR: Opaque(U32) => Wchar;
+    MPI_SHORT: Integer(I16) => Short;
+    MPI_UNSIGNED_SHORT: Integer(U16) => UnsignedShort;
+    MPI_INT: Integer(I32) => Int;
+    MPI_UNSIGNED: Integer(U32) => Unsigned;
+    MPI_LONG: Integer(I64) => Long;
+    MPI_UNSIGNED_LONG: Integer(U64) => UnsignedLong;
+    MPI_LONG_LONG_INT: Integer(I64) => LongLong;
+    MPI_UNSIGNED_LONG_LONG: Integer(U64) => UnsignedLongLong;
+    MPI_FLOAT: Real(F32) => Float;
+    MPI_DOUBLE: Real(F64) => Double;
+    MPI_LONG_DOUBLE: Real(LongDouble) => LongDouble;
+    MPI_PACKED: Opaque(U8) => Packed;
+    MPI_LB: Marker;
+    MPI_UB: Marker;
+    MPI_INT8_T: Integer(I8) => Int8;
+    MPI_INT16_T: Integer(I16) => Int16;
+    MPI_INT32_T: Integer(I32) => Int32;
+    MPI_INT64_T: Integer(I64) => Int64;
+    MPI_UINT8_T: Integer(U8) => Uint8;
+    MPI_UINT16_T: Integer(U16) => Uint16;
+    MPI_UINT32_T: Integer(U32) => Uint32;
+    MPI_UINT64_T: Integer(U64) => Uint64;
+    MPI_C_BOOL: Logical(U8) => Bool;
+    MPI_C_COMPLEX: Complex(F32) => FloatComplex;
+    MPI_C_DOUBLE_COMPLEX: Complex(F64) => DoubleComplex;
+    MPI_C_LONG_DOUBLE_COMPLEX: Complex(LongDouble) => LongDoubleComplex;
+    MPIX_C_FLOAT16: Real(F16);
+    MPI_AINT: Integer(I64) => Aint;
+    MPI_OFFSET: Integer(I64) => Offset;
+    MPI_COUNT: Integer(I64) => Count;
+    MPI_CXX_BOOL: Logical(U8) => CxxBool;
+    MPI_CXX_FLOAT_COMPLEX: Complex(F32) => CxxFloatComplex;
+    MPI_CXX_DOUBLE_COMPLEX: Complex(F64) => CxxDoubleComplex;
+    MPI_CXX_LONG_DOUBLE_COMPLEX: Complex(LongDouble) => CxxLongDoubleComplex;
+    MPI_CHARACTER: Integer(I8) => Char;
+    MPI_LOGICAL: Logical(I32) => Int;
+    MPI_INTEGER: Integer(I32) => Int;
+    MPI_REAL: Real(F32) => Real;
+    MPI_DOUBLE_PRECISION: Real(F64) => Double;
+    MPI_COMPLEX: Complex(F32) => FloatComplex;
+    MPI_DOUBLE_COMPLEX: Complex(F64) => DoubleComplex;
+    MPI_INTEGER1: Integer(I8) => Int8;
+    MPI_INTEGER2: Integer(I16) => Integer2;
+    MPI_INTEGER4: Integer(I32) => Integer4;
+    MPI_INTEGER8: Integer(I64) => Integer8;
+    MPI_REAL4: Real(F32) => Real4;
+    MPI_REAL8: Real(F64) => Real8;
+    MPI_REAL16: Real(F128) => Real16;
+    MPI_COMPLEX8: Complex(F32) => Complex8;
+    MPI_COMPLEX16: Complex(F64) => Complex16;
+    MPI_COMPLEX32: Complex(F128);
+    MPI_2INT: Pair(MPI_INT, MPI_INT) => TwoInt;
+    MPI_2INTEGER: Pair(MPI_INTEGER, MPI_INTEGER) => TwoInt;
+    MPI_2REAL: Pair(MPI_REAL, MPI_REAL) => TwoFloat;
+    MPI_2DOUBLE_PRECISION: Pair(MPI_DOUBLE_PRECISION, MPI_DOUBLE_PRECISION) => TwoDouble;
+    MPI_FLOAT_INT: Pair(MPI_FLOAT, MPI_INT) => FloatInt;
+    MPI_DOUBLE_INT: Pair(MPI_DOUBLE, MPI_INT);
+    MPI_LONG_INT: Pair(MPI_LONG, MPI_INT);
+    MPI_SHORT_INT: Pair(MPI_SHORT, MPI_INT);
+    MPI_LONG_DOUBLE_INT: Pair(MPI_LONG_DOUBLE, MPI_INT);
 }
 
 /// Handles differ in their lowest seven bits and their highest one.

@@ -4,6 +4,7 @@ use super::type_map::scaled;
 use super::{
     Datatype, DistributedAxis, Kind, Order, Predefined, SubarrayAxis, TooLarge, TypeMap, arrays,
 };
+use crate::abi::*;
 
 /// What a stride or a displacement counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +99,7 @@ pub struct Contents {
 
 impl Contents {
     pub fn of_predefined() -> Self {
-        Self { combiner: 1, ..Self::default() }
+        Self { combiner: MPI_COMBINER_NAMED, ..Self::default() }
     }
 
     fn push_counts(&mut self, width: Width, counts: impl IntoIterator<Item = usize>) {
@@ -161,26 +162,25 @@ impl Recipe {
         }
     }
 
-    /// The `MPI_COMBINER_` constant of `mpi.h`.
     fn combiner(&self) -> i32 {
         match self {
-            Self::Dup(_) => 2,
-            Self::Contiguous { .. } => 3,
-            Self::Vector { unit: Unit::Items, .. } => 4,
-            Self::Vector { unit: Unit::Bytes, .. } => 6,
-            Self::Indexed { unit: Unit::Items, .. } => 7,
-            Self::Indexed { unit: Unit::Bytes, .. } => 9,
-            Self::IndexedBlock { unit: Unit::Items, .. } => 10,
-            Self::IndexedBlock { unit: Unit::Bytes, .. } => 19,
-            Self::Struct { .. } => 12,
-            Self::Subarray { .. } => 13,
-            Self::Distributed { .. } => 14,
+            Self::Dup(_) => MPI_COMBINER_DUP,
+            Self::Contiguous { .. } => MPI_COMBINER_CONTIGUOUS,
+            Self::Vector { unit: Unit::Items, .. } => MPI_COMBINER_VECTOR,
+            Self::Vector { unit: Unit::Bytes, .. } => MPI_COMBINER_HVECTOR,
+            Self::Indexed { unit: Unit::Items, .. } => MPI_COMBINER_INDEXED,
+            Self::Indexed { unit: Unit::Bytes, .. } => MPI_COMBINER_HINDEXED,
+            Self::IndexedBlock { unit: Unit::Items, .. } => MPI_COMBINER_INDEXED_BLOCK,
+            Self::IndexedBlock { unit: Unit::Bytes, .. } => MPI_COMBINER_HINDEXED_BLOCK,
+            Self::Struct { .. } => MPI_COMBINER_STRUCT,
+            Self::Subarray { .. } => MPI_COMBINER_SUBARRAY,
+            Self::Distributed { .. } => MPI_COMBINER_DARRAY,
             Self::FortranKind { matched, .. } => match matched.kind() {
-                Kind::Real(_) => 15,
-                Kind::Complex(_) => 16,
-                _ => 17,
+                Kind::Real(_) => MPI_COMBINER_F90_REAL,
+                Kind::Complex(_) => MPI_COMBINER_F90_COMPLEX,
+                _ => MPI_COMBINER_F90_INTEGER,
             },
-            Self::Resized { .. } => 18,
+            Self::Resized { .. } => MPI_COMBINER_RESIZED,
         }
     }
 

@@ -32,7 +32,7 @@ pub enum Builtin {
     NoOp,
 }
 
-const FIRST_HANDLE: i32 = 0x5800_0001;
+const FIRST_HANDLE: i32 = crate::abi::MPI_MAX.0;
 const BUILTINS: [(Builtin, &str); 14] = [
     (Builtin::Max, "MPI_MAX"),
     (Builtin::Min, "MPI_MIN"),
