@@ -21,3 +21,8 @@ pub fn natural(value: impl Into<i64>, class: c_int, name: &str) -> Result<usize>
     ensure!(value >= 0, class, "{name} is {value}");
     Ok(value as usize)
 }
+
+#[inline]
+pub fn count_of(count: impl Into<i64>) -> Result<usize> {
+    natural(count, MPI_ERR_COUNT, "the count")
+}

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use mpirage_live::NO_PAYLOAD;
 use mpirage_mpi::{Call, Completion, Operation, ReceiveMode, SendMode};
 
-use super::arguments::{natural, tag_of};
+use super::arguments::{count_of, natural, tag_of};
 use super::point_to_point::{Outgoing, receive, wanted};
 use crate::abi::*;
 use crate::datatype::Buffer;
@@ -20,7 +20,7 @@ macro_rules! set_ups {
         ) -> Result {
             rank.hints(info)?;
             let parts = natural(partitions, MPI_ERR_ARG, "the number of partitions")?;
-            natural(count, MPI_ERR_COUNT, "the count")?;
+            count_of(count)?;
             let buffer = rank.buffer(buf, count.saturating_mul(partitions.into()), datatype)?;
             request.set(set_up(rank, $sends, buffer, parts, (peer, tag, comm))?);
             Ok(())

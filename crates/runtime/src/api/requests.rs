@@ -6,7 +6,7 @@ use std::rc::Rc;
 use mpirage_live::NO_PAYLOAD;
 use mpirage_mpi::{Call, Completion, Expect, Start, Started};
 
-use super::arguments::natural;
+use super::arguments::count_of;
 use super::partitioned::mark_ready;
 use super::point_to_point::post;
 use crate::abi::*;
@@ -16,7 +16,7 @@ use crate::rank::{Error, Rank, Result, ensure, error};
 type Handles<'a> = &'a [Cell<RequestHandle>];
 
 fn handles<'a>(count: c_int, array: OutArray<RequestHandle>) -> Result<Handles<'a>> {
-    Ok(array.cells(natural(count, MPI_ERR_COUNT, "the count")?)?)
+    Ok(array.cells(count_of(count)?)?)
 }
 
 /// Completes at most one request. Gives whether it succeeds, and the position of that request.

@@ -4,7 +4,7 @@ use mpirage_base::Bytes;
 use mpirage_live::Need;
 use mpirage_mpi::{Collective, Root, Sizes};
 
-use super::super::arguments::natural;
+use super::super::arguments::{count_of, natural};
 use super::{Context, Described, Region};
 use crate::abi::*;
 use crate::objects::{Flow, Layout};
@@ -44,7 +44,7 @@ impl Operands {
     }
 
     pub fn in_equal_blocks(self, cx: &Context<'_>, count: i64) -> Result<Described> {
-        natural(count, MPI_ERR_COUNT, "the count")?;
+        count_of(count)?;
         let [before, total] =
             [cx.comm.rank(), cx.comm.size()].map(|n| count.saturating_mul(n.into()));
         self.scattered(cx, [before, count, total], |item| Sizes::Same(item * count as u64))
@@ -90,9 +90,7 @@ impl Operands {
         let result = take.as_ref().map_or(Ok(Layout::NOTHING), |(_, count)| layout(to, *count))?;
         let overlaps = from == to && to != Pointer::NULL && give.has_data() && result.has_data();
         ensure!(!overlaps, MPI_ERR_BUFFER, "both buffers are the same; that needs MPI_IN_PLACE");
-        let operator = cx.rank.operator(op)?;
-        let suits = operator.reduces(&cx.rank.datatype(ty)?);
-        ensure!(suits, MPI_ERR_OP, "a reduction cannot apply this operator to this datatype");
+        let operator = cx.rank.reducer(op, &cx.rank.datatype(ty)?)?;
         let vector = if give.len() > 0 { &give } else { &result };
         let timed =
             Collective { operator: Some(operator.timed()), in_place, ..cx.timed(vector, vector) };

@@ -1,6 +1,6 @@
 //! One side of a collective call, as the program describes it. Only a side that counts is checked.
 
-use super::super::arguments::natural;
+use super::super::arguments::{count_of, natural};
 use crate::abi::*;
 use crate::datatype::Buffer;
 use crate::objects::Layout;
@@ -28,7 +28,7 @@ impl Region {
         let length = blocks as usize;
         match self {
             Self::Uniform(address, count, datatype) => {
-                natural(count, MPI_ERR_COUNT, "the count")?;
+                count_of(count)?;
                 let all = rank.buffer(address, count.saturating_mul(blocks.into()), datatype)?;
                 Ok(Layout::Equal(all, blocks))
             }

@@ -1,22 +1,14 @@
 //! Making datatypes.
 
+use super::super::arguments::{count_of, natural};
 use crate::abi::*;
 use crate::datatype::{
     DistributedAxis, Distribution, Order, Predefined, Recipe, SubarrayAxis, Unit,
 };
 use crate::rank::{Rank, Result, ensure, error};
 
-fn count_of(count: i64) -> Result<usize> {
-    usize::try_from(count).map_err(|_| error!(MPI_ERR_COUNT, "the count is negative: {count}"))
-}
-
-fn natural(value: impl Into<i64>, what: &str) -> Result<usize> {
-    let value = value.into();
-    usize::try_from(value).map_err(|_| error!(MPI_ERR_ARG, "{what} is negative: {value}"))
-}
-
 fn naturals(values: Counts, length: usize, what: &str) -> Result<Vec<usize>> {
-    values.read(length)?.map(|value| natural(value, what)).collect()
+    values.read(length)?.map(|value| natural(value, MPI_ERR_ARG, what)).collect()
 }
 
 const LENGTH: &str = "a block length";
@@ -48,7 +40,7 @@ macro_rules! constructors_in {
             newtype: Out<DatatypeHandle>,
             large: bool,
         ) -> Result {
-            let (count, length) = (count_of(count)?, natural(length, LENGTH)?);
+            let (count, length) = (count_of(count)?, natural(length, MPI_ERR_ARG, LENGTH)?);
             let (unit, item) = ($unit, rank.ingredient(oldtype)?);
             build(rank, Recipe::Vector { count, length, stride, unit, item }, newtype, large)
         }
@@ -82,7 +74,7 @@ macro_rules! constructors_in {
         ) -> Result {
             let recipe = Recipe::IndexedBlock {
                 displacements: displacements.read(count_of(count)?)?.collect(),
-                length: natural(length, LENGTH)?,
+                length: natural(length, MPI_ERR_ARG, LENGTH)?,
                 unit: $unit,
                 item: rank.ingredient(oldtype)?,
             };

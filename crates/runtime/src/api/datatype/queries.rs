@@ -1,8 +1,9 @@
 //! What a datatype is, and how many of its items a status counts.
 
+use super::super::arguments::count_of;
 use crate::abi::*;
 use crate::datatype::{Contents, Datatype, TooLarge};
-use crate::rank::{Rank, Result, ensure, error};
+use crate::rank::{Rank, Result, ensure};
 
 pub fn get_address(_: &Rank, location: Pointer, address: OutCount) -> Result {
     address.set(location.address());
@@ -140,8 +141,7 @@ pub fn status_set_elements(
     datatype: DatatypeHandle,
     count: i64,
 ) -> Result {
-    let negative = |_| error!(MPI_ERR_COUNT, "the count is negative: {count}");
-    let count = usize::try_from(count).map_err(negative)?;
+    let count = count_of(count)?;
     let bytes = rank.datatype(datatype)?.map().bytes_of_elements(count).ok_or(TooLarge)?;
     status.set(status.get()?.with_bytes(bytes as u64));
     Ok(())
