@@ -59,7 +59,7 @@ macro_rules! attribute_functions {
 }
 
 attribute_functions!(
-    Comm, |rank: &Rank, comm| rank.comm(comm).map(|comm| comm.header.clone()),
+    Comm, Rank::comm_header,
     |rank, _, keyval| predefined(rank, keyval).map(|value| kept(rank, value)), CommHandle:
     comm_create_keyval, comm_free_keyval, comm_set_attr, comm_get_attr, comm_delete_attr
 );

@@ -1,6 +1,6 @@
 //! What a communicator tells of itself, and how it ends.
 
-use mpirage_mpi::{Call, Group};
+use mpirage_mpi::Group;
 
 use super::attributes::holder;
 use super::groups::compare;
@@ -104,8 +104,7 @@ pub fn comm_free(rank: &Rank, handle: Out<CommHandle>) -> Result {
 
 pub(super) fn release(rank: &Rank, comm: &Comm) -> Result {
     holder(rank, comm).delete_all()?;
-    rank.submit(Call::FreeComm(comm.id));
-    rank.forget(comm)
+    rank.discard(comm)
 }
 
 pub fn comm_disconnect(rank: &Rank, handle: Out<CommHandle>) -> Result {

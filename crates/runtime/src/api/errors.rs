@@ -31,7 +31,7 @@ macro_rules! errhandler_functions {
 }
 
 errhandler_functions!(
-    Comm, |rank: &Rank, comm| rank.comm(comm).map(|comm| comm.header.clone()), CommHandle:
+    Comm, Rank::comm_header, CommHandle:
     comm_create_errhandler, comm_set_errhandler, comm_get_errhandler,
     comm_call_errhandler as "MPI_Comm_call_errhandler"
 );

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use mpirage_live::Blocks;
 use mpirage_live::remote::{Order, Step};
-use mpirage_mpi::{Call, Constructor, Housekeeping, Launch, Members};
+use mpirage_mpi::{Constructor, Housekeeping, Launch, Members};
 
 use super::disk::{Creation, DiskFile, Rights};
 use super::{File, View, arrive, failure};
@@ -124,6 +124,5 @@ fn depart(rank: &Rank, comm: &Comm) -> bool {
 
 fn abandon(rank: &Rank, comm: &Comm) -> Result {
     depart(rank, comm);
-    rank.submit(Call::FreeComm(comm.id));
-    rank.forget(comm)
+    rank.discard(comm)
 }

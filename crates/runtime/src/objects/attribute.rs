@@ -87,10 +87,10 @@ impl Rank {
 /// An object, as the functions on its attributes need it.
 #[derive(Clone, Copy)]
 pub struct Holder<'a> {
-    pub rank: &'a Rank,
-    pub kind: ObjectKind,
-    pub handle: c_int,
-    pub attributes: &'a Attributes,
+    rank: &'a Rank,
+    kind: ObjectKind,
+    handle: c_int,
+    attributes: &'a Attributes,
 }
 
 impl Holder<'_> {

@@ -25,7 +25,7 @@ pub use error_codes::{ErrorCodes, describe_class};
 pub use generalised::Generalised;
 pub use info::Info;
 pub use layout::{Layout, unpack_whole};
-use mpirage_mpi::Group;
+use mpirage_mpi::{Call, Group};
 pub use plan::{Flow, Plan};
 pub use request::*;
 use rustc_hash::FxHashMap;
@@ -108,6 +108,16 @@ pub struct Extras {
 }
 
 impl Rank {
+    pub fn comm_header(&self, handle: CommHandle) -> Result<Rc<Header>> {
+        Ok(self.comm(handle)?.header.clone())
+    }
+
+    /// Frees a communicator, here and in the engine.
+    pub fn discard(&self, comm: &Comm) -> Result {
+        self.submit(Call::FreeComm(comm.id));
+        self.forget(comm)
+    }
+
     pub fn session(&self, handle: SessionHandle) -> Result<Rc<Header>> {
         Ok(self.extras().sessions.borrow(handle)?.0.clone())
     }

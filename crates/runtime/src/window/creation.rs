@@ -83,8 +83,7 @@ impl Window {
         let comm = comm?.expect("every rank is a member");
         if flavour == Flavour::Shared {
             storage = Storage::shared(rank, &comm, &directory).or_else(|error| {
-                rank.submit(mpirage_mpi::Call::FreeComm(comm.id));
-                rank.forget(&comm).and(windows.exposed.remove(exposed_as)).and(Err(error))
+                rank.discard(&comm).and(windows.exposed.remove(exposed_as)).and(Err(error))
             })?;
             base = storage.shared_base(comm.members.rank).unwrap_or(base);
             windows.shared.update(|count| count + 1);
