@@ -1,5 +1,5 @@
-//! What MPICH's library exports besides the table's functions. Programs and MPICH's own Fortran and C++ libraries
-//! import these, and may not load without them.
+//! What MPICH's library exports besides the table's functions. Programs and MPICH's own Fortran and
+//! C++ libraries import these, and may not load without them.
 
 use super::entry::calls::*;
 use super::entry::{Caller, export, refuse, run};

@@ -164,7 +164,7 @@ impl TypeMap {
     }
 
     /// # Safety
-    /// As for [`TypeMap::gather`], with room for `size` bytes at `next`.
+    /// As for [`TypeMap::gather`], with room for `size` bytes at `packed`.
     #[inline]
     unsafe fn gather_into(&self, address: *const u8, size: usize, packed: *mut u8) {
         // SAFETY: the caller's promise.

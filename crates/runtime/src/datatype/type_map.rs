@@ -1,6 +1,7 @@
 //! A layout with its bounds, and the three ways to make one from others.
 //!
-//! Where the standard leaves room, as for the padding of a struct, the bounds are those of MPICH 4.0.2.
+//! Where the standard leaves room, as for the padding of a struct, the bounds are those of MPICH
+//! 4.0.2. Parts that hold no data are the exception: they count here, and MPICH mostly drops them.
 
 use std::ops::Range;
 

@@ -36,13 +36,9 @@ extern "C" fn seconds_here(caller: Caller, seconds: f64) {
     });
 }
 
-/// As much as the simulated host computes in that time.
+/// As much as the simulated host computes in that time, at its nominal speed.
 extern "C" fn seconds_there(caller: Caller, seconds: f64) {
-    execute("smpi_execute_benched", caller, seconds, |rank| {
-        // The host's speed may have changed since the rank last heard.
-        rank.catch_up();
-        Flops(seconds * rank.clock.speed().0)
-    });
+    execute("smpi_execute_benched", caller, seconds, |rank| Seconds(seconds) * rank.clock.speed());
 }
 
 /// Fortran passes the amount by reference.

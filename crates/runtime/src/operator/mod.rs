@@ -1,20 +1,18 @@
 //! Reduction operators, applied to packed data.
 //!
 //! Invariant: `apply` computes `inout = input op inout`, as the standard defines a user's function,
-//! so folding from the highest rank down keeps the order that a non-commutative operator needs.
+//! so `input` must stand for the lower ranks if the operator does not commute.
 
 mod kernels;
 mod numbers;
 mod user;
-
-use serde::{Deserialize, Serialize};
 
 use crate::datatype::{Datatype, Predefined};
 pub use numbers::LongDouble;
 pub use user::UserOperator;
 
 /// The operators that `mpi.h` names, in the order of their handles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
     Max,
     Min,

@@ -12,7 +12,7 @@ algorithms! {
     /// Recursive doubling.
     RECURSIVE_DOUBLING ["rdb", "mpich_rdb"] => async |team, args| double(team, 0, |members| args.receive.sum(members)).await;
     /// Each block goes round a ring, from neighbour to neighbour.
-    RING ["logical_ring", "NTSLR"] => async |team, args| circulate(team, 0, |member| args.receive.of(member)).await;
+    RING ["logical_ring", "NTSLR"] => async |team, args| circulate(team, |member| args.receive.of(member)).await;
     /// The same, in segments of 32 KiB and without the empty blocks.
     SEGMENTED_RING ["mpich_segmented_ring"] => async |team, args| segmented_ring(team, args, 32 << 10).await;
     /// The same, in segments of 256 KiB, or of the smallest block if that is larger.

@@ -75,7 +75,7 @@ async fn rabenseifner(team: &Team<'_>, args: &Args) {
     fold.leave(seat, |_| args.size()).await;
 }
 
-pub fn fills_a_ring(team: &Team, args: &Args) -> bool {
+fn fills_a_ring(team: &Team, args: &Args) -> bool {
     args.commutes() && args.count() >= team.size().into()
 }
 
@@ -84,7 +84,7 @@ async fn ring(team: &Team<'_>, args: &Args, phases: u64) {
     for _ in 0..phases {
         accumulate(team, 0, |member| Bytes(parts(member..member + 1).0.div_ceil(phases))).await;
     }
-    circulate(team, 0, |member| parts(member..member + 1)).await;
+    circulate(team, |member| parts(member..member + 1)).await;
 }
 
 async fn segmented_ring(team: &Team<'_>, args: &Args) {

@@ -109,7 +109,7 @@ async fn scatter_doubling(team: &Team<'_>, args: &Args) {
 async fn scatter_ring(team: &Team<'_>, args: &Args) {
     let shares = scatter(team, args).await;
     let distance = |member| team.distance(args.root, member);
-    circulate(team, 0, |member| shares(distance(member)..distance(member) + 1)).await;
+    circulate(team, |member| shares(distance(member)..distance(member) + 1)).await;
 }
 
 async fn binomial_levels(team: &Team<'_>, args: &Args) {

@@ -21,7 +21,7 @@ algorithms! {
     BUTTERFLY ["ompi_butterfly"] => butterfly;
 }
 
-pub fn is_regular(team: &Team, args: &Args) -> bool {
+fn is_regular(team: &Team, args: &Args) -> bool {
     team.size().is_power_of_two() && args.send.are_even()
 }
 

@@ -37,7 +37,7 @@ async fn recursive_doubling(team: &Team<'_>, args: &Args) {
     }
 }
 
-pub fn consecutive_levels(team: &Team, _: &Args) -> bool {
+fn consecutive_levels(team: &Team, _: &Args) -> bool {
     team.layout().is_some_and(|layout| layout.is_consecutive)
 }
 

@@ -80,14 +80,15 @@ pub async fn double(team: &Team<'_>, root: u32, held: impl Fn(Range<u32>) -> Byt
     }
 }
 
-/// Every block goes round the ring to the right, starting with that of the member `lag` behind.
-pub async fn circulate(team: &Team<'_>, lag: u32, block: impl Fn(u32) -> Bytes) {
+/// Every block goes round the ring to the right, starting from its owner.
+pub async fn circulate(team: &Team<'_>, block: impl Fn(u32) -> Bytes) {
     for step in 0..team.size() - 1 {
-        team.sendrecv(team.ahead(1), block(team.behind(step + lag)), team.behind(1)).await;
+        team.sendrecv(team.ahead(1), block(team.behind(step)), team.behind(1)).await;
     }
 }
 
-/// The same with blocking sends, each after the receive that follows it is posted.
+/// The same with blocking sends, each after the receive that follows it is posted. A member starts
+/// with the block of the one `lag` behind it.
 pub async fn accumulate(team: &Team<'_>, lag: u32, block: impl Fn(u32) -> Bytes) {
     let mut incoming = team.batch();
     for step in 0..team.size() - 1 {
