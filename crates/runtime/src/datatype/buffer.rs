@@ -182,7 +182,10 @@ impl TypeMap {
             if let Some(start) =
                 self.dense_from(size.div_ceil(self.size().max(1))).filter(|_| size > 0)
             {
-                return change(slice::from_raw_parts_mut(address.offset(start as isize), size));
+                return change(slice::from_raw_parts_mut(
+                    address.wrapping_offset(start as isize),
+                    size,
+                ));
             }
             let mut packed = Vec::new();
             self.gather(address, size, &mut packed);

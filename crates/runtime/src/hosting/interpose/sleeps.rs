@@ -90,8 +90,15 @@ sleeps! {
         duration_of(clock, flags, time);
     poll(files: *mut c_void, count: libc::nfds_t, milliseconds: c_int) -> c_int =
         (count == 0 && milliseconds > 0).then(|| i64::from(milliseconds) * 1_000_000);
-    select(count: c_int, read: *mut c_void, write: *mut c_void, except: *mut c_void, time: Option<&libc::timeval>) -> c_int =
-        time.filter(|_| count == 0).map(|time| time.tv_sec.saturating_mul(SECOND).saturating_add(time.tv_usec * 1000));
+    select(count: c_int, read: *mut c_void, write: *mut c_void, except: *mut c_void, time: *mut libc::timeval) -> c_int =
+        (count == 0).then(|| timeout_of(time)).flatten();
+}
+
+/// Not a reference, since the real `select` writes the time that is left.
+fn timeout_of(time: *mut libc::timeval) -> Option<i64> {
+    // SAFETY: `select` takes a time that is null or readable.
+    let libc::timeval { tv_sec, tv_usec } = *unsafe { time.as_ref() }?;
+    Some(tv_sec.saturating_mul(SECOND).saturating_add(tv_usec.saturating_mul(1000)))
 }
 
 fn duration_of(clock: clockid_t, flags: c_int, time: *const timespec) -> Option<i64> {
