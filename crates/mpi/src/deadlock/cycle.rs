@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use crate::WorldRank;
 
-/// The most ranks of a cycle that are spelt out.
+/// The most ranks of a cycle that are spelt out, beside its last.
 const MOST_SHOWN: usize = 8;
 
 /// `edges` gives each stuck rank, and whom it waits for if that is one rank.
@@ -33,9 +33,9 @@ pub(super) fn describe(edges: &BTreeMap<WorldRank, Option<WorldRank>>) -> Option
 }
 
 fn spell(cycle: &[WorldRank]) -> String {
-    let mut names: Vec<_> = cycle.iter().take(MOST_SHOWN).map(ToString::to_string).collect();
-    if let [_, .., last] = cycle[cycle.len().min(MOST_SHOWN) - 1..] {
-        names.extend(["…".into(), last.to_string()]);
-    }
+    let (first, rest) = cycle.split_at(cycle.len().min(MOST_SHOWN));
+    let mut names: Vec<_> = first.iter().map(ToString::to_string).collect();
+    names.extend((rest.len() > 1).then(|| "…".into()));
+    names.extend(rest.last().map(ToString::to_string));
     format!("cycle of waits: rank {} -> {}", names.join(" -> "), cycle[0])
 }
