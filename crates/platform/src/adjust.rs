@@ -71,9 +71,7 @@ impl Platform {
 
     fn adjust_hosts(&mut self, change: Adjustment) -> Result<()> {
         for run in &mut self.hosts.runs {
-            let old = run.host.speed.0;
-            run.host.speed.0 = change.applied(old, 1)?;
-            run.pstates.iter_mut().for_each(|speed| *speed = run.host.speed * (speed.0 / old));
+            run.host.speed.0 = change.applied(run.host.speed.0, 1)?;
         }
         Ok(())
     }

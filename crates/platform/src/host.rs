@@ -29,11 +29,8 @@ pub struct Host {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Disk {
-    pub name: String,
     pub read: Bandwidth,
     pub write: Bandwidth,
-    /// The folder that it is mounted on, if the platform says.
-    pub mount: Option<String>,
 }
 
 /// Hosts with consecutive ids that differ only by name.
@@ -43,7 +40,6 @@ pub(crate) struct HostRun {
     pub names: Names,
     pub zone: ZoneId,
     pub host: Host,
-    pub pstates: Vec<Speed>,
     pub properties: BTreeMap<String, String>,
     pub disks: Vec<Disk>,
 }

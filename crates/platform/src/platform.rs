@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mpirage_base::{Bandwidth, Location, Result, Seconds, Speed};
+use mpirage_base::{Bandwidth, Location, Result, Seconds};
 
 use crate::host::Hosts;
 use crate::link::{LinkKind, LinkNames, Links};
@@ -71,10 +71,6 @@ impl Platform {
     /// Whether any host has this property.
     pub fn has_host_property(&self, key: &str) -> bool {
         self.hosts.runs.iter().any(|run| run.properties.contains_key(key))
-    }
-
-    pub fn pstates(&self, host: HostId) -> &[Speed] {
-        &self.hosts.run(host).pstates
     }
 
     pub fn disks(&self, host: HostId) -> &[Disk] {

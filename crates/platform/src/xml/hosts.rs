@@ -51,15 +51,7 @@ impl Loader<'_> {
         let first = HostId(self.platform.hosts.count);
         let (host, properties) = (Host { speed, cores }, properties(element)?);
         let disks = element.tagged("disk").map(disk).collect::<Result<_>>()?;
-        self.platform.hosts.add(HostRun {
-            first,
-            names,
-            zone,
-            host,
-            pstates,
-            properties,
-            disks,
-        })?;
+        self.platform.hosts.add(HostRun { first, names, zone, host, properties, disks })?;
         Ok(first)
     }
 }
@@ -103,9 +95,7 @@ fn properties(element: Element) -> Result<BTreeMap<String, String>> {
 
 fn disk(element: Element) -> Result<Disk> {
     Ok(Disk {
-        name: element.get("id").unwrap_or("/").to_owned(),
         read: element.parse("read_bw", units::bandwidth)?,
         write: element.parse("write_bw", units::bandwidth)?,
-        mount: properties(element)?.remove("mount"),
     })
 }

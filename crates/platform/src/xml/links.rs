@@ -20,7 +20,7 @@ const POLICIES: [(&str, (Sharing, bool)); 4] = [
 
 type TargetOf = fn(LinkId) -> ProfileTarget;
 
-pub(super) const LINK_PROFILES: [(&str, TargetOf); 3] = [
+const LINK_PROFILES: [(&str, TargetOf); 3] = [
     ("bandwidth_file", ProfileTarget::LinkBandwidth),
     ("latency_file", ProfileTarget::LinkLatency),
     ("state_file", ProfileTarget::LinkState),

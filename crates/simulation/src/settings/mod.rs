@@ -20,9 +20,9 @@ use keys::{Effect, Key};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
-    pub network: Config,
+    pub(crate) network: Config,
     pub model: Model,
-    pub live: LiveSettings,
+    pub(crate) live: LiveSettings,
     pub(crate) loopback: (Bandwidth, Seconds),
     pub(crate) replay: ReadOptions,
     pub(crate) timelines: TimelineOptions,

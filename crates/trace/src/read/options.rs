@@ -3,10 +3,9 @@
 use std::str::FromStr;
 
 use mpirage_base::{Bytes, Diagnostic, Result};
-use serde::{Deserialize, Serialize};
 
 /// Each field names the `--cfg` key that sets it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ReadOptions {
     /// `replay/dialect`. Without it the lines decide.
     pub dialect: Option<Dialect>,
@@ -19,7 +18,7 @@ pub struct ReadOptions {
 }
 
 /// Which releases of SimGrid write this way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     /// Up to 3.19.
     Untagged,
@@ -29,7 +28,7 @@ pub enum Dialect {
 }
 
 /// What `irecv -333` stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UndefinedSource {
     Any,
     Null,
