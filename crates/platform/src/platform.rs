@@ -35,6 +35,9 @@ pub struct Platform {
 }
 
 impl Platform {
+    /// The link of hosts that have no route to themselves, until [`Self::set_loopback`].
+    pub const DEFAULT_LOOPBACK: (Bandwidth, Seconds) = (Bandwidth(1e10), Seconds::ZERO);
+
     /// `path` names the text in messages, and profiles are looked up beside it.
     pub fn from_xml(xml: &str, path: impl AsRef<Path>) -> Result<Self> {
         xml::load(xml, path.as_ref(), None)

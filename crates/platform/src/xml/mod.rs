@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use mpirage_base::{Bandwidth, Diagnostic, Location, Result, Seconds};
+use mpirage_base::{Diagnostic, Location, Result};
 use rustc_hash::FxHashMap;
 
 use self::element::{Element, File};
@@ -28,8 +28,6 @@ use crate::names::Names;
 use crate::profile::Pattern;
 use crate::zone::{Node, ZoneId};
 use crate::{HostId, LinkId, Platform, ProfileTarget, Setting};
-
-const DEFAULT_LOOPBACK: Bandwidth = Bandwidth(1e10);
 
 #[derive(Default)]
 struct Loader<'a> {
@@ -94,7 +92,8 @@ fn check_version(root: Element) -> Result<()> {
 
 impl<'a> Loader<'a> {
     fn load(mut self, root: Element<'a>) -> Result<Platform> {
-        let loopback = LinkKind::loopback(DEFAULT_LOOPBACK, Seconds::ZERO);
+        let (bandwidth, latency) = Platform::DEFAULT_LOOPBACK;
+        let loopback = LinkKind::loopback(bandwidth, latency);
         self.platform.links.add(loopback, Names::One("__loopback__".into()))?;
         self.read_config(root)?;
         self.add_root(root);

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use mpirage_base::{Bandwidth, Diagnostic, Location, Result, Seconds};
 use mpirage_engine::Config;
 use mpirage_mpi::{Library, Model};
-use mpirage_platform::Setting;
+use mpirage_platform::{Platform, Setting};
 use mpirage_trace::{ReadOptions, TimelineOptions};
 
 use crate::LiveSettings;
@@ -108,7 +108,7 @@ impl Settings {
             network: Config::default(),
             model: Model::of(library),
             live: LiveSettings::default(),
-            loopback: (Bandwidth(1e10), Seconds::ZERO),
+            loopback: Platform::DEFAULT_LOOPBACK,
             replay: ReadOptions::default(),
             timelines: TimelineOptions::default(),
             tracing: Tracing::default(),
