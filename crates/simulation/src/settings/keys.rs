@@ -1,18 +1,14 @@
 //! The table of every key.
 
 use std::borrow::Cow;
-use std::path::{self, Path, PathBuf};
-use std::time::Duration;
 
-use mpirage_base::{Bytes, Diagnostic, Result, Seconds};
-use mpirage_engine::{Config, FactorTable};
+use mpirage_base::{Diagnostic, Result};
+use mpirage_engine::Config;
 use mpirage_mpi::collective::Selection;
 use mpirage_platform::units;
-use mpirage_trace::TimelineOptions;
 
 use super::Settings;
-use super::values::{amount, boolean, choice, positive, positive_size, unsupported};
-use crate::{Hosting, SharedMalloc};
+use super::values::*;
 
 pub(super) const EAGER: &str = "smpi/async-small-thresh";
 pub(super) const DETACHED: &str = "smpi/send-is-detached-thresh";
@@ -271,58 +267,4 @@ fn add_comment(settings: &mut Settings, comment: &str) -> Result<()> {
     known.extend((!known.is_empty()).then_some('\n'));
     known.push_str(comment);
     Ok(())
-}
-
-fn decimals(text: &str) -> Result<u32> {
-    let most = TimelineOptions::MOST_DECIMALS;
-    let decimals = text.parse().ok().filter(|&decimals| decimals <= most);
-    decimals
-        .ok_or_else(|| Diagnostic::new(format!("`{text}` is not a whole number from 0 to {most}")))
-}
-
-/// A program may change its working folder before the file is used.
-fn absolute(text: &str) -> Result<PathBuf> {
-    path::absolute(text).map_err(|error| Diagnostic::io(Path::new(text), "find it", &error))
-}
-
-fn bandwidth_factors(text: &str) -> Result<FactorTable> {
-    let table: FactorTable = text.parse()?;
-    match table.has_zero() {
-        true => Err(Diagnostic::new("with a factor of 0, a message would never arrive")),
-        false => Ok(table),
-    }
-}
-
-fn core_share(text: &str) -> Result<f64> {
-    amount(text).and_then(positive)
-}
-
-fn host_speed(text: &str) -> Result<Option<mpirage_base::Speed>> {
-    (!text.eq_ignore_ascii_case("auto")).then(|| units::speed(text)).transpose()
-}
-
-/// SimGrid documents -1 as infinity, but drops no burst with it.
-fn least_burst(text: &str) -> Result<Seconds> {
-    let is_negative = text.parse().is_ok_and(|seconds: f64| seconds < 0.0);
-    if is_negative { Ok(Seconds::ZERO) } else { units::time(text) }
-}
-
-fn shared_malloc(text: &str) -> Result<SharedMalloc> {
-    use SharedMalloc::{Global, Local, Off};
-    let by_switch = boolean(text).map(|is_on| if is_on { Global } else { Off });
-    by_switch.or_else(|_| choice(text, &[("global", Global), ("local", Local), ("no", Off)]))
-}
-
-fn shared_from(text: &str) -> Result<Option<Bytes>> {
-    units::size(text).map(|size| (size > Bytes::ZERO).then_some(size))
-}
-
-fn hosting(text: &str) -> Result<Hosting> {
-    use Hosting::{Auto, Coroutines, Processes};
-    choice(text, &[("auto", Auto), ("coroutines", Coroutines), ("processes", Processes)])
-}
-
-fn real_time(text: &str) -> Result<Duration> {
-    Duration::try_from_secs_f64(units::time(text)?.0)
-        .map_err(|_| Diagnostic::new("the time is too long"))
 }
