@@ -37,7 +37,8 @@ impl Setup {
                 Source::built_in_hosts(hostfile.insert(file).last_host().0 + 1)
             }
         };
-        let search = job.cfg.iter().rfind(|(key, _)| key == "path").map(|(_, path)| path.as_ref());
+        let search = job.cfg.iter().rfind(|(key, _)| key.trim().eq_ignore_ascii_case("path"));
+        let search = search.map(|(_, folder)| Path::new(folder.trim()));
         let mut platform = source.load_searching(search)?;
         let settings =
             Settings::resolve(job.library, platform.config(), source.is_generated(), &job.cfg)?;
@@ -165,5 +166,28 @@ impl Changes {
             .filter_map(|(quantity, text)| Some(Adjustment::parse(quantity, text.as_ref()?)))
             .collect::<Result<_>>()
             .map_err(|error| error.with_status(2))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn the_path_of_profiles_is_a_key_in_any_letter_case() {
+        let [site, elsewhere] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let (platform, profile) = (site.path().join("p.xml"), elsewhere.path().join("fast"));
+        fs::write(&profile, "0 2\n").unwrap();
+        let folder = elsewhere.path().display().to_string();
+        let in_config = format!(r#"<config><prop id="Path" value="{folder}"/></config>"#);
+        for (config, cfg) in [(in_config, vec![]), (String::new(), vec![("PATH".into(), folder)])] {
+            let host = r#"<host id="a" speed="1Gf" speed_file="fast"/>"#;
+            fs::write(&platform, format!("<platform>{config}{host}</platform>")).unwrap();
+            let job = Job { platform: Some(platform.clone()), cfg, ..Job::default() };
+            let setup = Setup::load(&job).unwrap();
+            assert_eq!(setup.platform.profile_files(), [profile.as_path()]);
+        }
     }
 }

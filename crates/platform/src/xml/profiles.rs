@@ -96,7 +96,7 @@ impl<'a> Loader<'a> {
 
     fn locate(&self, name: &str) -> Result<PathBuf> {
         let beside = self.platform.path.parent().unwrap_or(Path::new(""));
-        let setting = self.platform.config.iter().find(|setting| setting.key == "path");
+        let setting = self.platform.config.iter().find(|it| it.key.eq_ignore_ascii_case("path"));
         let listed = setting.map(|setting| Path::new(&setting.value));
         let folders =
             [Some(beside), self.search, listed, Some(Path::new(""))].into_iter().flatten();
