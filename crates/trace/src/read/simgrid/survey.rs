@@ -26,6 +26,9 @@ const CAPITALISED: &[&str] = &[
     "reduceScatter",
 ];
 
+/// The first line that SimGrid's converter writes.
+const CONVERTED: &[u8] = b"# version: 1.0";
+
 #[derive(Default)]
 pub struct Survey {
     tagged: OnceLock<Result<bool>>,
@@ -63,7 +66,9 @@ impl Survey {
     /// Whether SimGrid's script made it from an untagged trace.
     pub fn is_converted(&self, text: &Text) -> bool {
         let path = &text.files[0];
-        let marked = |mut input: Input<'_>| matches!(input.next_line(), Ok(Some(line)) if line.trim_ascii() == b"# version: 1.0");
+        let marked = |mut input: Input<'_>| {
+            input.next_line().ok().flatten().is_some_and(|line| line.trim_ascii() == CONVERTED)
+        };
         *self.converted.get_or_init(|| path.is_file() && Input::open(path).is_ok_and(marked))
     }
 
