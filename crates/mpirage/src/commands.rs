@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use mpirage_base::{Diagnostic, Result};
 use mpirage_mpi::collective::{self, Listing};
@@ -13,29 +12,28 @@ use crate::cli::{self, Command, LiveOptions};
 use crate::toolchain::{self, Language};
 use crate::{launch, manuals, mpiexec, smpirun, sweep};
 
-pub fn execute(command: Command) -> Result<ExitCode> {
+pub fn execute(command: Command) -> Result<()> {
     match command {
-        Command::Cc(cc) => return toolchain::compile(Language::C, &cc.words()),
-        Command::Cxx(cxx) => return toolchain::compile(Language::Cxx, &cxx.words()),
-        Command::Fort(fort) => return toolchain::compile(Language::Fortran, &fort.words()),
-        Command::Setup { folder } => toolchain::setup(&folder)?,
-        Command::Run(arguments) => run(arguments)?,
-        Command::Replay(arguments) => replay(arguments)?,
-        Command::Sweep(arguments) => sweep::run(arguments)?,
+        Command::Cc(cc) => toolchain::compile(Language::C, &cc.words()),
+        Command::Cxx(cxx) => toolchain::compile(Language::Cxx, &cxx.words()),
+        Command::Fort(fort) => toolchain::compile(Language::Fortran, &fort.words()),
+        Command::Setup { folder } => toolchain::setup(&folder),
+        Command::Run(arguments) => run(arguments),
+        Command::Replay(arguments) => replay(arguments),
+        Command::Sweep(arguments) => sweep::run(arguments),
         Command::SweepTask { folder, point, end_with_parent } => {
-            sweep::run_task(&folder, point, end_with_parent)?
+            sweep::run_task(&folder, point, end_with_parent)
         }
-        Command::Platform(arguments) => describe_platform(arguments)?,
-        Command::Mpiexec(flags) => mpiexec::run(flags.words())?,
-        Command::Smpirun(flags) => smpirun::run(flags.words())?,
-        Command::Algorithms => list_algorithms()?,
-        Command::Settings => list_settings()?,
-        Command::Manuals { folder } => manuals::write(&folder)?,
+        Command::Platform(arguments) => describe_platform(arguments),
+        Command::Mpiexec(flags) => mpiexec::run(flags.words()),
+        Command::Smpirun(flags) => smpirun::run(flags.words()),
+        Command::Algorithms => list_algorithms(),
+        Command::Settings => list_settings(),
+        Command::Manuals { folder } => manuals::write(&folder),
     }
-    Ok(ExitCode::SUCCESS)
 }
 
-pub fn run(arguments: cli::Run) -> Result<()> {
+fn run(arguments: cli::Run) -> Result<()> {
     let cli::Run { ranks, cluster, live, outputs, command } = arguments;
     let job = cluster.into_job(live, outputs)?;
     let ranks = default_ranks(ranks, &job);

@@ -15,10 +15,11 @@ use std::process::ExitCode;
 use mpirage_simulation::say;
 
 fn main() -> ExitCode {
-    commands::execute(cli::Cli::read(std::env::args_os().collect()).command).unwrap_or_else(
-        |error| {
+    match commands::execute(cli::Cli::read(std::env::args_os().collect()).command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
             say(&format!("{error}\n"));
             ExitCode::from(error.status())
-        },
-    )
+        }
+    }
 }

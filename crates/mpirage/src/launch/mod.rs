@@ -19,8 +19,6 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 pub use self::program::find_program;
 use crate::toolchain;
 
-const LIBRARY: &str = "libmpi.so.12";
-
 /// The output of Fortran and Python must come as it is written, and an idle OpenMP thread must not
 /// spin, which would be billed as work.
 const RUNTIME_SETTINGS: [(&str, &str); 4] = [
@@ -75,13 +73,12 @@ fn list(items: [Option<OsString>; 2]) -> OsString {
     items.join(OsStr::new(":"))
 }
 
-/// The loader splits `LD_PRELOAD` at blanks too, so a folder with one is left for it to search.
+/// The cache already avoids folders with a blank or a colon.
 fn preload_name(folder: &Path) -> Result<OsString> {
-    let holds = |byte| folder.as_os_str().as_encoded_bytes().contains(&byte);
-    if holds(b':') || holds(b';') {
-        let cause = "the loader cannot use a folder with a colon or a semicolon in its name";
+    if folder.as_os_str().as_encoded_bytes().contains(&b';') {
+        let cause = "the loader cannot use a folder with a semicolon in its name";
         return Err(Diagnostic::at(Location::file(folder), cause)
             .help("set XDG_CACHE_HOME to another folder"));
     }
-    Ok(if holds(b' ') { LIBRARY.into() } else { folder.join(LIBRARY).into() })
+    Ok(folder.join(toolchain::LIBRARY_NAME).into())
 }

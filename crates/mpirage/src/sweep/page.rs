@@ -1,6 +1,7 @@
 //! The HTML page of a sweep: one file with no script, which works offline.
 
 use mpirage_analysis::html::{Axis, Series, document, escape, plot};
+use mpirage_base::Seconds;
 
 use super::table::{Table, speed_up};
 
@@ -31,9 +32,7 @@ fn plot_along(table: &Table, index: usize) -> Option<String> {
 }
 
 fn findings(table: &Table) -> String {
-    let by_time = |one: &(usize, mpirage_base::Seconds), other: &(usize, mpirage_base::Seconds)| {
-        one.1.0.total_cmp(&other.1.0)
-    };
+    let by_time = |one: &(usize, Seconds), other: &(usize, Seconds)| one.1.0.total_cmp(&other.1.0);
     let label = |point| format!("<code>{}</code>", escape(&table.grid.label(point, None)));
     let mut text = match table.times().min_by(by_time).zip(table.times().max_by(by_time)) {
         None => String::new(),

@@ -1,8 +1,6 @@
 //! What a sweep simulates, in a form that its tasks can read.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use mpirage_base::{Diagnostic, Result};
@@ -131,14 +129,7 @@ impl Subject {
 pub fn is_program(word: &OsStr) -> bool {
     let path = Path::new(word);
     match path.is_file() {
-        true => toolchain::language_of(path).is_some() || starts_as_a_program(path),
+        true => toolchain::language_of(path).is_some() || toolchain::starts_as_a_program(path),
         false => launch::find_program(word).is_ok(),
     }
-}
-
-/// The mode would not tell: on some file systems every file is executable.
-fn starts_as_a_program(path: &Path) -> bool {
-    let mut start = [0; 4];
-    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && (start.starts_with(b"\x7fELF") || start.starts_with(b"#!"))
 }

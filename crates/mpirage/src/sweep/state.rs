@@ -4,7 +4,6 @@
 //! input and of mpirage itself. So a sweep resumes only from results that it would get again.
 
 use std::fs::{self, File, TryLockError};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
@@ -45,8 +44,8 @@ impl State {
             .map_err(|error| Diagnostic::io(Path::new("."), "find the working folder", &error))?;
         let name = fingerprint(&text, &here, inputs.iter().chain([&commands::own_path()?]));
         let folder = match is_shared {
-            true => here.join(format!(".mpirage-sweep-{name:016x}")),
-            false => toolchain::cache_folder(&format!("sweep-{name:016x}"), |_| Ok(()))?,
+            true => here.join(format!(".mpirage-sweep-{name}")),
+            false => toolchain::cache_folder(&format!("sweep-{name}"), |_| Ok(()))?,
         };
         let state = Self::lock(folder)?;
         if restart {
@@ -125,11 +124,7 @@ pub fn summary_path(folder: &Path, point: usize) -> PathBuf {
     folder.join(format!("{point}.json"))
 }
 
-fn fingerprint<'a>(plan: &str, here: &Path, files: impl Iterator<Item = &'a PathBuf>) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (plan, here).hash(&mut hasher);
-    for file in files {
-        fs::metadata(file).map(|file| (file.len(), file.modified().ok())).ok().hash(&mut hasher);
-    }
-    hasher.finish()
+fn fingerprint<'a>(plan: &str, here: &Path, files: impl Iterator<Item = &'a PathBuf>) -> String {
+    let stamp = |file| fs::metadata(file).map(|file| (file.len(), file.modified().ok())).ok();
+    toolchain::cache_key((plan, here, files.map(stamp).collect::<Vec<_>>()))
 }

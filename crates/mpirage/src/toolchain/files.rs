@@ -11,7 +11,7 @@ use object::Object;
 use super::cache;
 
 static LIBRARY: &[u8] = mpirage_embed::library!();
-const LIBRARY_NAME: &str = "libmpi.so.12";
+pub const LIBRARY_NAME: &str = "libmpi.so.12";
 /// Links to the one file, so that the loader takes them all for the same library.
 const OTHER_NAMES: [&str; 3] = ["libmpi.so", "libmpich.so.12", "libmpich.so"];
 

@@ -11,9 +11,9 @@ mod setup;
 mod source;
 mod wrapper;
 
-pub use cache::folder as cache_folder;
+pub use cache::{folder as cache_folder, key_of as cache_key};
 pub use compiler::Language;
-pub use files::library_folder;
+pub use files::{LIBRARY_NAME, library_folder};
 pub use setup::setup;
-pub use source::{build_if_source, language_of};
+pub use source::{build_if_source, language_of, starts_as_a_program};
 pub use wrapper::compile;

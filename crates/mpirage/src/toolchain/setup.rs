@@ -1,6 +1,5 @@
 //! `mpirage setup`: a folder that build systems and scripts take for an installed MPI library.
 
-use std::env;
 use std::ffi::OsStr;
 use std::path::{self, Path};
 
@@ -10,6 +9,7 @@ use super::compiler::{Compiler, Language};
 use super::files::{self, DATA, PROGRAM};
 use super::fortran::{self, Modules};
 use super::wrapper::{PREFIX_OPTION, SMPI_OPTION, quote};
+use crate::commands;
 
 /// Each script's names, and the subcommand that it runs.
 const COMPILERS: [(&[&str], &str); 3] = [
@@ -23,8 +23,7 @@ const MARK: &str = "# Written by `mpirage setup`.";
 
 pub fn setup(folder: &Path) -> Result<()> {
     let prefix = path::absolute(folder).map_err(|error| Diagnostic::io(folder, "find", &error))?;
-    let mpirage = env::current_exe()
-        .map_err(|error| Diagnostic::new(format!("cannot find mpirage's own file: {error}")))?;
+    let mpirage = commands::own_path()?;
     refuse_another_mpi(&prefix)?;
 
     let script = |name: &str, arguments: &str| {

@@ -1,7 +1,8 @@
 //! Builds the one source file that `mpirage run` was given.
 
 use std::ffi::{OsStr, OsString};
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use mpirage_base::{Diagnostic, Location, Result};
@@ -22,6 +23,13 @@ pub fn language_of(path: &Path) -> Option<Language> {
     }
 }
 
+/// The mode would not tell: on some file systems every file is executable.
+pub fn starts_as_a_program(path: &Path) -> bool {
+    let mut start = [0; 4];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && (start.starts_with(b"\x7fELF") || start.starts_with(b"#!"))
+}
+
 /// The executable, if `program` is a source file. It is built every time, since any header that
 /// it includes may have changed.
 pub fn build_if_source(program: &OsStr) -> Result<Option<PathBuf>> {
@@ -29,11 +37,11 @@ pub fn build_if_source(program: &OsStr) -> Result<Option<PathBuf>> {
     let (Some(language), Some(name)) = (language_of(source), source.file_stem()) else {
         return Ok(None);
     };
-    let text = files::read(source)?;
     // NAS's benchmarks, for one, have executables with names such as `cg.C`.
-    if text.starts_with(b"\x7fELF") || text.starts_with(b"#!") {
+    if starts_as_a_program(source) {
         return Ok(None);
     }
+    let text = files::read(source)?;
     let draft = cache::draft()?;
     let executable = draft.path().join(name);
     let mut arguments: Vec<OsString> = vec![

@@ -1,16 +1,16 @@
 //! `mpirage cc`, `c++` and `fort`: the system's compiler, with our headers and library.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
 use mpirage_base::{Diagnostic, Result};
 
 use super::compiler::{Compiler, Language};
 use super::files;
 use super::fortran::{self, Modules};
+use crate::commands;
 
 /// Takes the headers and the library from a folder that `mpirage setup` wrote.
 pub const PREFIX_OPTION: &str = "--mpirage-prefix=";
@@ -20,7 +20,7 @@ pub const SMPI_OPTION: &str = "--mpirage-smpi";
 const STOP_BEFORE_LINKING: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
 const ALLOCATORS: &str = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free";
 
-pub fn compile(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
+pub fn compile(language: Language, arguments: &[OsString]) -> Result<()> {
     let invocation = Invocation::read(language, arguments);
     let mut command = invocation.command()?;
     if !invocation.shows {
@@ -28,7 +28,7 @@ pub fn compile(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
     }
     let words = [command.get_program()].into_iter().chain(command.get_args());
     let line = words.map(quote).collect::<Vec<_>>().join(" ");
-    Ok(writeln!(io::stdout(), "{line}").map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
+    commands::print(&(line + "\n"))
 }
 
 /// For a shell. Of `-I` and `-L`, only the path is quoted, which is how CMake reads them.
