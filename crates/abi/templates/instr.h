@@ -1,4 +1,4 @@
-/* SimGrid's tracing categories. Only `tracing/categorized` would show them, and that is refused. */
+/* SimGrid's tracing categories. Only `tracing/categorized` would show them, and it is ignored. */
 #ifndef MPIRAGE_INSTR_INCLUDED
 #define MPIRAGE_INSTR_INCLUDED
 
