@@ -63,6 +63,14 @@ impl Scratch {
         self
     }
 
+    /// Another process writes it. A child that a parallel test was starting would hold our
+    /// descriptor for a moment, and Linux refuses to run a file that is open for writing.
+    #[track_caller]
+    pub fn write_executable(&self, name: &str, text: &str) {
+        let write = r#"printf %s "$1" >"$0" && chmod 755 "$0""#;
+        Finished::of(self.command("sh").args(["-c", write, name, text])).success();
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }

@@ -9,7 +9,6 @@ mod slurm_cluster;
 mod sweeps;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -54,8 +53,7 @@ fn add_ring(scratch: &Scratch) {
 }
 
 fn add_script(scratch: &Scratch, name: &str, body: &str) {
-    scratch.write(name, format!("#!/bin/sh\n{body}\n"));
-    fs::set_permissions(scratch.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    scratch.write_executable(name, &format!("#!/bin/sh\n{body}\n"));
 }
 
 fn files_in(scratch: &Scratch) -> Vec<String> {

@@ -1,14 +1,10 @@
 //! Programs that `mpirage cc` did not build, or that `mpirage run` does not start itself.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-
 use super::{build, compiled, run_by_default};
 use crate::support::{Finished, Scratch};
 
 fn write_script(scratch: &Scratch, body: &str) {
-    scratch.write("script", format!("#!/bin/bash\n{body}\n"));
-    fs::set_permissions(scratch.path("script"), Permissions::from_mode(0o755)).unwrap();
+    scratch.write_executable("script", &format!("#!/bin/bash\n{body}\n"));
 }
 
 #[test]
