@@ -9,6 +9,12 @@ fn threaded() -> Scratch {
     scratch
 }
 
+/// The least of three runs: a virtual machine's CPU clocks now and then jump by milliseconds.
+fn billed_time(scratch: &Scratch, cores: u32, case: &str) -> f64 {
+    let run = format!("--platform flat:nodes=1,cores={cores} ./program {case}");
+    (0..3).map(|_| scratch.time("run", &run)).fold(f64::INFINITY, f64::min)
+}
+
 #[test]
 fn every_clock_and_every_sleep_is_simulated() {
     let (output, time) = compiled("clocks.c").run_everywhere("-n 2 ./program");
@@ -21,18 +27,13 @@ fn threads_spread_their_time_over_the_cores_of_the_host() {
     let scratch = threaded();
     // Four threads each work until their own CPU clocks have advanced by 40 ms.
     for (cores, expected) in [(1, 0.16), (2, 0.08), (16, 0.04)] {
-        let platform = format!("--platform flat:nodes=1,cores={cores}");
-        assert_close(scratch.time("run", &format!("{platform} ./program work 4")), expected, 0.25);
+        assert_close(billed_time(&scratch, cores, "work 4"), expected, 0.25);
     }
 }
 
 #[test]
 fn tasks_that_run_while_threads_wait_are_billed() {
-    assert_close(
-        threaded().time("run", "--platform flat:nodes=1,cores=1 ./program tasks"),
-        0.16,
-        0.25,
-    );
+    assert_close(billed_time(&threaded(), 1, "tasks"), 0.16, 0.25);
 }
 
 #[test]

@@ -53,8 +53,9 @@ int main(int argc, char **argv) {
   CASE("polls") while (me == 1 && !probe()) continue;
   CASE("polls-and-reads") while (me == 1 && !probe() && MPI_Wtime() < 0.005) continue;
   CASE("polls-and-sleeps") for (int i = 0; me == 1 && i < 20000 && !probe(); i++) usleep(1);
+  /* Even at a step a cycle, a turn is several times the 4 us that a debug build takes for idle. */
   CASE("polls-and-computes") for (int i = 0; me == 1 && i < 3000 && !probe(); i++)
-    for (volatile int work = 0; work < 20000; work++) continue;
+    for (volatile int work = 0; work < 100000; work++) continue;
   CASE("spins") {
     double start = MPI_Wtime();
     long turns = 0;

@@ -22,7 +22,7 @@ static void declare(void) {
 
 static void unmeasured(void) {
     smpi_bench_end();
-    work(20000000);
+    work(200000000);
     smpi_bench_begin();
 }
 
@@ -132,7 +132,7 @@ static void partly(void) {
 
 static void adjusted(void) {
     MPI_Barrier(MPI_COMM_SELF); /* from */
-    work(3000000);
+    work(30000000);
     MPI_Barrier(MPI_COMM_SELF); /* to */
 }
 

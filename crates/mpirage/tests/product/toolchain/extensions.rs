@@ -38,7 +38,8 @@ fn fortran_declares_computation_too() {
 
 #[test]
 fn work_between_bench_end_and_bench_begin_is_free() {
-    assert!(built().time("run", "-n 1 ./a.out unmeasured") < 2e-3);
+    // The work takes 40 ms even at 5 GHz and a step a cycle. The rest takes microseconds.
+    assert!(built().time("run", "-n 1 ./a.out unmeasured") < 0.02);
 }
 
 #[test]
@@ -80,13 +81,13 @@ fn an_adjustment_file_speeds_up_the_burst_between_two_calls() {
     let calls =
         format!("extensions.c:{}:src/extensions.c:{}", line("/* from */"), line("/* to */"));
     let options = "-n 1 --cfg smpi/comp-adjustment-file:ratios.csv ./a.out adjusted";
-    // The burst takes about a millisecond or more, and well under a second.
+    // The burst takes from a few milliseconds to a second, so it is far from 100 s either way.
     for header in ["", "\u{feff}\"start:stop\",\"ratio\"\r\n\r\n"] {
         scratch.write("ratios.csv", format!("{header}\"{calls}\", 1e-6\r\n"));
         assert!(scratch.time("run", options) > 100.0);
     }
     scratch.write("ratios.csv", "calls,ratio\n\"other.c:1:other.c:2\",1e-6\n");
-    assert!(scratch.time("run", options) < 1.0);
+    assert!(scratch.time("run", options) < 100.0);
     scratch.write("ratios.csv", format!("calls,ratio\n\"{calls}\",0\n"));
     scratch.mpirage(&format!("run {options}")).fails_with(1, &["ratios.csv:2", "positive"]);
 }

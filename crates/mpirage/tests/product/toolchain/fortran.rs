@@ -61,7 +61,7 @@ fn the_clock_is_right_whatever_the_default_real() {
     let source = "include 'mpif.h'\ncall MPI_Init(i)\nstart = MPI_Wtime()\ncall sleep(2)\n\
                   print '(f3.1)', MPI_Wtime() - start\ncall MPI_Finalize(i)\nend\n";
     let scratch = Scratch::new();
-    let script = "mpirage fort -fdefault-real-8 clock.f90; mpirage run -n 1 ./a.out";
+    let script = "mpirage fort -fdefault-real-8 clock.f90; mpirage run -n 1 --compute off ./a.out";
     assert_eq!(scratch.write("clock.f90", source).output_of(script), "2.0\n");
 }
 
