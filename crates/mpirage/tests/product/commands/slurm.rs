@@ -73,13 +73,18 @@ fn a_killed_sweep_waits_for_its_queued_tasks_and_reports_cancelled_ones() {
 fn running_tasks_that_time_out_or_are_cancelled_are_reported() {
     let (cluster, scratch) = (Cluster::start(), Scratch::new());
     add_ring(&scratch);
-    add_script(&scratch, "start", "[ $SLURM_ARRAY_TASK_ID = 2 ] || tail -f start; exec ./ring");
+    // Slurm signals a task's processes one by one. A rank that ended first would leave an error.
+    let hang = "trap '' TERM; touch hung.$SLURM_ARRAY_TASK_ID; exec tail -f start";
+    let start = format!("[ $SLURM_ARRAY_TASK_ID = 2 ] && exec ./ring; {hang}");
+    add_script(&scratch, "start", &start);
     let arguments = "--slurm --vary speed=x1,x2,x3 --csv out.csv ./start";
     let mut running = submitted(sweep(&cluster, &scratch, arguments));
     wait_until("one task is done", || tasks(&cluster, "completed").len() == 1);
+    wait_until("two hang", || ["hung.0", "hung.1"].iter().all(|name| scratch.path(name).exists()));
     let hung = tasks(&cluster, "running");
     cluster.ask("scancel", &hung[0]);
-    cluster.ask("scontrol", &format!("update JobId={} EndTime=now+2", hung[1]));
+    // The controller refuses a date that has passed by the time it reads it.
+    cluster.insist("scontrol", &format!("update JobId={} EndTime=now+2", hung[1]));
     wait_until("the sweep ends", || running.try_wait().unwrap().is_some());
     let expected = ["its Slurm task was cancelled", "its Slurm task timed out", ""];
     assert_eq!(column(&scratch, "out.csv", "error"), expected);

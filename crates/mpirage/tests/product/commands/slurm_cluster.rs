@@ -4,11 +4,16 @@ use std::ffi::OsStr;
 use std::fs;
 use std::net::{TcpListener, ToSocketAddrs};
 use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 use super::wait_until;
 use crate::support::{Finished, Scratch};
 
 pub const MAX_ARRAY_SIZE: usize = 4;
+
+/// A cluster's ports are free from when it picks them until its daemons listen, so another that
+/// started meanwhile could pick the same.
+static STARTING: Mutex<()> = Mutex::new(());
 
 pub struct Cluster {
     folder: Scratch,
@@ -17,6 +22,7 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn start() -> Self {
+        let _alone = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
         let mut cluster = Self { folder: Scratch::new(), daemons: Vec::new() };
         cluster.folder.write("slurm.conf", cluster.configuration());
         let at = |name| cluster.folder.path(name).display().to_string();
@@ -42,7 +48,18 @@ impl Cluster {
     }
 
     pub fn ask(&self, tool: &str, arguments: &str) -> String {
-        Finished::of(self.adopt(&mut self.folder.command(tool)).args(arguments.split(' '))).stdout
+        self.run(tool, arguments).stdout
+    }
+
+    /// Repeats a command until Slurm accepts it.
+    #[track_caller]
+    pub fn insist(&self, tool: &str, arguments: &str) {
+        let what = format!("`{tool} {arguments}` succeeds");
+        wait_until(&what, || self.run(tool, arguments).status == Some(0));
+    }
+
+    fn run(&self, tool: &str, arguments: &str) -> Finished {
+        Finished::of(self.adopt(&mut self.folder.command(tool)).args(arguments.split(' ')))
     }
 
     fn start_daemon(&mut self, name: &str, arguments: impl IntoIterator<Item: AsRef<OsStr>>) {

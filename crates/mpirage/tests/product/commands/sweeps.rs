@@ -153,11 +153,14 @@ fn names_stay_text_in_the_page_and_the_csv() {
 fn a_terminal_sees_progress_and_a_pipe_does_not() {
     let scratch = Scratch::new();
     add_ring(&scratch);
-    add_script(&scratch, "start", "timeout 1 tail -f /dev/null; exec ./ring");
+    let wait = "until grep -q 'points done' screen; do sleep 0.05; done";
+    add_script(&scratch, "start", &format!("timeout 120 sh -c \"{wait}\"; exec ./ring"));
     let sweep = "sweep --vary speed=x1 ./start";
     let mut terminal = scratch.command("script");
-    terminal.args(["--quiet", "--return", "--command", &format!("{MPIRAGE} {sweep}"), "/dev/null"]);
-    let screen = Finished::of(&mut terminal).success().stdout;
+    terminal.args(["--quiet", "--return", "--flush", "--command", &format!("{MPIRAGE} {sweep}")]);
+    let screen = Finished::of(terminal.arg("screen")).success().stdout;
     assert!(screen.contains("0 of 1 points done"), "{screen}");
+
+    add_script(&scratch, "start", "timeout 1 tail -f /dev/null; exec ./ring");
     assert_eq!(scratch.mpirage(sweep).success().stderr, "");
 }
