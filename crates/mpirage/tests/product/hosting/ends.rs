@@ -91,8 +91,9 @@ fn no_process_outlives_a_run() {
     for (program, signal) in
         programs.into_iter().flat_map(|program| signals.map(|signal| (program, signal)))
     {
-        let mut command = scratch.command(MPIRAGE);
-        command.args(["run", "-n", "3"]).args(program);
+        // A shell makes what it starts in the background ignore SIGINT, and these tests may be that.
+        let mut command = scratch.command("env");
+        command.args(["--default-signal=INT", MPIRAGE, "run", "-n", "3"]).args(program);
         command.envs(signal.is_none().then_some(("FINISH", "1"))).process_group(0);
         let mut launcher = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut output = BufReader::new(launcher.stdout.take().unwrap());
