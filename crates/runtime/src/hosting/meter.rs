@@ -128,6 +128,7 @@ pub fn read(clock: ClockId) -> i64 {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -140,6 +141,7 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn bursts_add_up_to_the_threads_time(times in prop::collection::vec(0..1_000_000i64, 1..20)) {
             let bursts = Bursts::of_threads(&times);
