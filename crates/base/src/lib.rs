@@ -5,6 +5,6 @@ mod diagnostic;
 pub mod limits;
 mod units;
 
-pub use cache::prefetch;
+pub use cache::{Whereabouts, prefetch};
 pub use diagnostic::{Diagnostic, Location, Result, closest};
 pub use units::{Bandwidth, Bytes, Flops, Seconds, Speed, counted};

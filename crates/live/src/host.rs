@@ -8,6 +8,9 @@ pub trait Host {
     /// [`crate::Exchange`]. A rank starts at its first resumption, and never sees that reply. A crash or a
     /// failing exit is an error.
     fn resume(&self, rank: WorldRank) -> Result<Resumed>;
+
+    /// A hint that it will soon be resumed.
+    fn prefetch(&self, _: WorldRank) {}
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

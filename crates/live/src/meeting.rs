@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Blocks, Payload};
 
+/// Sharing a block costs as much as copying so many bytes.
+const LEAST_SHARED: usize = 512;
+
 /// A name for one collective call that all its ranks arrive at by themselves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct MeetingId {
@@ -62,6 +65,8 @@ pub enum Need {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Collected {
     Blocks(Blocks),
+    /// A [`Need::Column`] of blocks that are too large to be worth joining.
+    Pieces(Vec<Payload>),
     /// Nobody has folded these yet. A user's operator is valid only in a rank, so the rank does.
     Operands(Vec<Payload>),
 }
@@ -147,7 +152,13 @@ impl Record {
             Need::MailFrom(_, picks) => {
                 Blocks::join(picks.iter().map(|&pick| nth_from(&mail, pick).map_or(&[][..], piece)))
             }
-            Need::Column(seats, block) => self.column(seats, *block),
+            Need::Column(seats, block) => {
+                let givers = self.data[seats.start as usize..seats.end as usize].iter();
+                if givers.clone().any(|data| data.get(*block).len() >= LEAST_SHARED) {
+                    return Collected::Pieces(givers.map(|data| data.share(*block)).collect());
+                }
+                self.column(seats, *block)
+            }
             Need::All(seats) => {
                 let all = self.shared(seats).take().unwrap_or_else(|| self.column(seats, 0));
                 self.shared(seats).insert(all).clone()

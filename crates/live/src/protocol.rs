@@ -4,7 +4,6 @@
 //! over. The engine carries the commands out in order, and resumes the rank at the date at which
 //! the last one ends.
 
-use std::collections::VecDeque;
 
 use bytes::BytesMut;
 use mpirage_base::{Seconds, Speed};
@@ -30,7 +29,7 @@ pub struct Exchange {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Batch {
-    pub commands: VecDeque<Command>,
+    pub commands: Vec<Command>,
     /// What the commands send; see [`Batch::attach`].
     pub payloads: Vec<Payload>,
 }
@@ -57,7 +56,7 @@ pub enum Command {
     Greet,
     /// Gives [`Answer::HostName`].
     NameHost,
-    Contribute(Contribution),
+    Contribute(Box<Contribution>),
     /// Gives [`Answer::Collected`]. It follows a call that has heard from all the ranks it needs.
     Collect(MeetingId, Need),
     /// The running results that the rank made of [`Collected::Operands`], for others to reuse.

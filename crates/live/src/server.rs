@@ -1,7 +1,6 @@
 //! The future of a live rank: it resumes the rank, carries out its batch, and replies.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::VecDeque;
 use std::mem;
 use std::path::Path;
 use std::rc::Rc;
@@ -9,6 +8,7 @@ use std::time::Duration;
 
 use mpirage_base::{Diagnostic, Location, Result, Seconds, Speed};
 use mpirage_mpi::{Call, Completed, Outcome, Rank, Site, Sites, World, WorldRank};
+use smallvec::SmallVec;
 
 use crate::adjustments::Adjustments;
 use crate::meeting::Meetings;
@@ -31,8 +31,6 @@ pub struct Settings {
 pub struct Live {
     host: Rc<dyn Host>,
     exchange: &'static RefCell<Exchange>,
-    /// Empty lists for the next batches. A rank that waits in its last command holds none.
-    spare_lists: RefCell<Vec<VecDeque<Command>>>,
     sites: Rc<dyn Sites>,
     settings: Settings,
     adjustments: OnceCell<Adjustments>,
@@ -57,7 +55,6 @@ pub fn spawn(
     let live = Rc::new(Live {
         host,
         exchange,
-        spare_lists: RefCell::default(),
         sites,
         settings,
         adjustments: OnceCell::new(),
@@ -80,37 +77,37 @@ enum Stage {
     Finalised,
 }
 
+/// What the engine remembers of a rank's calls.
+struct History {
+    stage: Stage,
+    last_site: Site,
+}
+
+/// The commands from the first that has to wait. It is usually the last.
+type Rest = SmallVec<[Command; 1]>;
+
 async fn serve(live: Rc<Live>, rank: Rank) -> Result<()> {
-    let (mut stage, mut last_site) = (Stage::Outside, Site::UNKNOWN);
+    let mut history = History { stage: Stage::Outside, last_site: Site::UNKNOWN };
+    let (mut rest, mut outcome) = (Rest::new(), Outcome::default());
     loop {
         match live.host.resume(rank.id()) {
             Ok(Resumed::Batch) => {}
-            ended => return live.see_off(rank.id(), stage, ended.map(drop)),
+            ended => return live.see_off(rank.id(), history.stage, ended.map(drop)),
         }
-        let mut commands = live.take_batch();
-        while let Some(mut command) = commands.pop_front() {
-            if commands.is_empty() {
-                live.spare_lists.borrow_mut().push(mem::take(&mut commands));
-            }
-            let Command::Perform(call, site) = &mut command else {
+        live.start_batch(&rank, &mut history, &mut rest)?;
+        let mut commands = rest.iter_mut();
+        while let Some(command) = commands.next() {
+            let Command::Perform(call, site) = command else {
                 live.obey(&rank, command)?;
                 continue;
             };
-            if let Some(adjustments) = live.adjustments.get() {
-                adjustments.apply(call, &mut last_site, *site);
-            }
-            let mut outcome = Outcome::default();
             rank.perform(call, *site, &mut outcome).await?;
             live.watch(&rank, call, *site, outcome.failed)?;
-            match call {
-                Call::Init { .. } => stage = Stage::Initialised,
-                Call::Finalize => stage = Stage::Finalised,
-                _ => {}
-            }
-            if commands.is_empty() {
+            if commands.len() == 0 {
                 live.deliver(call, &mut outcome);
             }
         }
+        rest = Rest::new();
         live.complete(&rank);
     }
 }
@@ -134,22 +131,52 @@ impl Live {
         self.late_failure.take().map_or(Ok(()), Err)
     }
 
-    /// Empties the exchange, which other ranks use while this one waits.
-    #[inline]
-    fn take_batch(&self) -> VecDeque<Command> {
-        let batch = &mut self.exchange.borrow_mut().batch;
-        let spare = self.spare_lists.borrow_mut().pop().unwrap_or_default();
-        let mut commands = mem::replace(&mut batch.commands, spare);
-        if !batch.payloads.is_empty() {
-            let mut payloads = self.payloads.borrow_mut();
-            for command in &mut commands {
-                if let Command::Perform(call, _) = command {
-                    payloads.admit(call, &mut batch.payloads);
+    /// Carries out the commands that need not wait, and moves the others out of the exchange, which
+    /// other ranks use meanwhile.
+    #[inline(never)]
+    fn start_batch(&self, rank: &Rank, history: &mut History, rest: &mut Rest) -> Result<()> {
+        let mut commands = self.take_batch(history);
+        let mut done = 0;
+        for command in &mut commands {
+            match command {
+                Command::Perform(call, site) if rank.perform_at_once(call, *site)? => {
+                    self.watchdog.borrow_mut().reset();
                 }
+                Command::Perform(..) => break,
+                _ => self.obey(rank, command)?,
             }
-            batch.payloads.clear();
+            done += 1;
         }
-        commands
+        let Exchange { batch, reply, .. } = &mut *self.exchange.borrow_mut();
+        match commands.len() - done {
+            0 => reply.outcome.clear(),
+            1 => *rest = commands.pop().map_or_else(Rest::new, |last| Rest::from_buf([last])),
+            _ => *rest = Rest::from_vec(commands.drain(done..).collect()),
+        }
+        commands.clear();
+        batch.commands = commands;
+        rank.world().likely_next().inspect(|&next| self.host.prefetch(next));
+        Ok(())
+    }
+
+    /// Gives the commands, ready to be carried out.
+    #[inline]
+    fn take_batch(&self, history: &mut History) -> Vec<Command> {
+        let batch = &mut self.exchange.borrow_mut().batch;
+        let mut payloads = self.payloads.borrow_mut();
+        for command in &mut batch.commands {
+            let Command::Perform(call, site) = command else { continue };
+            match call {
+                Call::Init { .. } => history.stage = Stage::Initialised,
+                Call::Finalize => history.stage = Stage::Finalised,
+                _ => payloads.admit(call, &mut batch.payloads),
+            }
+            if let Some(adjustments) = self.adjustments.get() {
+                adjustments.apply(call, &mut history.last_site, *site);
+            }
+        }
+        batch.payloads.clear();
+        mem::take(&mut batch.commands)
     }
 
     /// Only the last call of a batch receives, since the rank waits for one that does.
@@ -157,20 +184,20 @@ impl Live {
     fn deliver(&self, call: &Call, outcome: &mut Outcome) {
         let reply = &mut self.exchange.borrow_mut().reply;
         self.payloads.borrow_mut().deliver(call, outcome, &mut reply.payloads);
-        mem::swap(&mut reply.outcome, outcome);
+        reply.outcome = mem::take(outcome);
     }
 
     /// Carries out a command that takes no simulated time.
-    fn obey(&self, rank: &Rank, command: Command) -> Result<()> {
+    fn obey(&self, rank: &Rank, command: &mut Command) -> Result<()> {
         let mut meetings = self.meetings.borrow_mut();
         let answer = |answer| self.exchange.borrow_mut().reply.answer = Some(answer);
-        match command {
+        match mem::replace(command, Command::End) {
             Command::Greet => answer(Answer::Welcome(self.welcome(rank))),
             Command::NameHost => {
                 let name = rank.world().platform().host_name(rank.host()).to_string();
                 answer(Answer::HostName(name));
             }
-            Command::Contribute(contribution) => meetings.contribute(contribution),
+            Command::Contribute(contribution) => meetings.contribute(*contribution),
             Command::Collect(meeting, need) => {
                 answer(Answer::Collected(meetings.collect(meeting, &need)));
             }
@@ -229,7 +256,7 @@ impl Live {
             ))
             .help("free the window with MPI_Win_free before any of its ranks ends"));
         }
-        Ok(self.exchange.borrow_mut().batch.commands.pop_front().map(|command| match command {
+        Ok(self.exchange.borrow_mut().batch.commands.pop().map(|command| match command {
             Command::Report(report) => *report,
             _ => unreachable!("an errand gives a report or nothing"),
         }))

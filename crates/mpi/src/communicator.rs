@@ -17,7 +17,7 @@ pub struct Communicator {
 impl Communicator {
     pub fn world(rank: WorldRank, size: u32) -> Self {
         let local = Group::world(size);
-        Self { context: ContextId(0), rank: CommRank(rank.0), local, remote: None }
+        Self { context: ContextId::WORLD, rank: CommRank(rank.0), local, remote: None }
     }
 
     /// `MPI_COMM_SELF`.

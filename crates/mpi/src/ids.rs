@@ -62,3 +62,7 @@ impl CommId {
 impl Site {
     pub const UNKNOWN: Self = Self(0);
 }
+
+impl ContextId {
+    pub const WORLD: Self = Self(0);
+}

@@ -27,11 +27,13 @@ pub struct Outcome {
 
 impl Outcome {
     #[inline]
-    pub(crate) fn clear(&mut self) {
+    pub fn clear(&mut self) {
         (self.failed, self.withheld, self.skips) = (false, false, 0);
         self.status = Status::Empty;
         self.completed.clear();
-        self.communicator = None;
+        if self.communicator.is_some() {
+            self.communicator = None;
+        }
         self.turn = 0;
     }
 

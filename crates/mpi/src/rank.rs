@@ -8,6 +8,7 @@ use mpirage_platform::HostId;
 
 use crate::core::{RankState, Strand, Vigil};
 use crate::deadlock::Stuck;
+use crate::perform::Posting;
 use crate::{
     Call, Caller, CommId, Communicator, Completed, Event, Outcome, Site, World, WorldRank,
 };
@@ -48,8 +49,10 @@ impl Rank {
     /// that it had, so a caller who cares must not reuse that id before it comes back here.
     #[inline]
     pub fn take_orphans(&self) -> Vec<Completed> {
-        let extras = &mut self.0.state().ranks[self.id().index()].extras;
-        extras.as_mut().map_or_else(Vec::new, |extras| std::mem::take(&mut extras.orphans))
+        let own = &mut self.0.state().ranks[self.id().index()];
+        let has_orphans = std::mem::take(&mut own.has_orphans);
+        let extras = own.extras.as_mut().filter(|_| has_orphans);
+        extras.map_or_else(Vec::new, |extras| std::mem::take(&mut extras.orphans))
     }
 
     /// How many of its polls have failed while every other rank was stuck, done or polling too.
@@ -64,6 +67,7 @@ impl Rank {
     /// it has stopped. A loop in which none ever can is then a deadlock.
     pub fn set_loop(&self, calls: Option<usize>) {
         let state = &mut *self.0.state();
+        state.ranks[self.id().index()].has_polled = true;
         let vigil = calls.map(|calls| Vigil { calls: calls as u64, ..Vigil::default() });
         if let Some(ended) = std::mem::replace(&mut state.extras(self.id()).polls.vigil, vigil) {
             state.stall.leave(ended);
@@ -74,9 +78,12 @@ impl Rank {
     /// request that does not exist, or that it disagrees with the other ranks of a collective.
     pub async fn perform(&self, call: &Call, site: Site, outcome: &mut Outcome) -> Result<()> {
         outcome.clear();
+        if self.perform_at_once(call, site)? {
+            return Ok(());
+        }
         let observed = self.begin(call);
         let freed = if observed { self.announce(call, site) } else { None };
-        if !self.0.perform_at_once(call)? {
+        {
             let mut run = pin!(self.0.perform(call, site, outcome));
             poll_fn(|context| {
                 let poll = run.as_mut().poll(context);
@@ -96,12 +103,32 @@ impl Rank {
         Ok(())
     }
 
+    /// The same for the commonest calls that never wait and have no outcome, without the cost of a
+    /// future. For any other it does nothing, and gives false.
+    #[inline(always)]
+    pub fn perform_at_once(&self, call: &Call, site: Site) -> Result<bool> {
+        self.0.as_posting(call).map_or(Ok(false), |it| self.post(it, call, site).map(|()| true))
+    }
+
+    #[inline(never)]
+    fn post(&self, posting: Posting<'_>, call: &Call, site: Site) -> Result<()> {
+        let observed = self.begin(call);
+        if observed {
+            self.announce(call, site);
+        }
+        self.0.post(posting)?;
+        if observed {
+            self.report(call, site, None, &Outcome::default());
+        }
+        Ok(())
+    }
+
     /// Notes whether the call is progress, and says whether anybody observes it.
-    #[inline]
+    #[inline(always)]
     fn begin(&self, call: &Call) -> bool {
         let state = &mut *self.0.state();
-        let RankState { polling, extras, .. } = &mut state.ranks[self.id().index()];
-        if let Some(extras) = extras {
+        let RankState { polling, has_polled, extras, .. } = &mut state.ranks[self.id().index()];
+        if *has_polled && let Some(extras) = extras {
             extras.polls.lull.begin(call);
             if let Some(vigil) = &mut extras.polls.vigil {
                 state.stall.go_on(vigil);
@@ -117,6 +144,7 @@ impl Rank {
     }
 
     /// Gives the call's communicator if the call may free it.
+    #[inline(never)]
     fn announce(&self, call: &Call, site: Site) -> Option<Box<Communicator>> {
         let communicator = call.comm().and_then(|id| self.communicator(id));
         let caller = Caller { rank: self.id(), call, site, communicator: communicator.as_ref() };
@@ -134,6 +162,7 @@ impl Rank {
 
     fn count_poll(&self, call: &Call, outcome: &mut Outcome) {
         let state = &mut *self.0.state();
+        state.ranks[self.id().index()].has_polled = true;
         let lull = &mut state.extras(self.id()).polls.lull;
         if outcome.failed && self.0.model().skips_polls() {
             outcome.skips = lull.fail(call);

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use mpirage_base::{Diagnostic, Result, Seconds};
+use mpirage_base::{Diagnostic, Result, Seconds, prefetch};
 use mpirage_engine::{Config, Engine, Resolution};
 use mpirage_platform::{HostId, Platform};
 
@@ -88,6 +88,12 @@ impl World {
     #[inline]
     pub fn host_of(&self, rank: WorldRank) -> HostId {
         self.0.hosts[rank.index()]
+    }
+
+    /// A guess at the rank that runs next, for prefetching.
+    #[inline]
+    pub fn likely_next(&self) -> Option<WorldRank> {
+        self.0.state.borrow().scheduler.foreseen.map(|task| WorldRank(task.0)).filter(|rank| rank.0 < self.size())
     }
 
     /// Only the first call counts.
@@ -198,7 +204,10 @@ impl World {
 
     #[inline]
     fn next_ready(&self) -> Option<(TaskId, Work)> {
-        self.0.state.borrow_mut().scheduler.take_ready()
+        let State { scheduler, ranks, .. } = &mut *self.0.state.borrow_mut();
+        let ready = scheduler.take_ready();
+        scheduler.foreseen.and_then(|next| ranks.get(next.0 as usize)).map(prefetch);
+        ready
     }
 
     #[inline]

@@ -18,7 +18,7 @@ mod team;
 use algorithm::{Algorithm, Running};
 pub(crate) use args::Args;
 pub(crate) use layout::Layouts;
-use mpirage_base::Bytes;
+use mpirage_base::{Bytes, Whereabouts};
 pub use selection::{Listing, Selection, catalogue};
 pub(crate) use team::Team;
 
@@ -34,7 +34,13 @@ impl Team<'_> {
             let algorithms = &mut self.strand.state().totals.algorithms;
             *algorithms.entry((args.kind.name(), algorithm.name())).or_default() += 1;
         }
-        (algorithm.run)(self, args)
+        self.launch(algorithm, args)
+    }
+
+    fn launch<'a>(&'a self, algorithm: &Algorithm, args: &'a Args) -> Running<'a> {
+        let running = (algorithm.run)(self, args);
+        self.strand.state().scheduler[self.strand.task].algorithm = Whereabouts::of(&*running);
+        running
     }
 }
 
@@ -46,7 +52,7 @@ impl Team<'_> {
 
     /// Runs whatever algorithm the model has for `args`.
     fn run<'a>(&'a self, args: &'a Args) -> Running<'a> {
-        (self.choose(args).run)(self, args)
+        self.launch(self.choose(args), args)
     }
 
     /// Runs steps one after another as non-blocking collectives, beside the caller.

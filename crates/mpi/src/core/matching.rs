@@ -7,11 +7,14 @@
 use std::collections::hash_map::Entry as Slot;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::ContextId;
 
 /// The longest queue that is scanned.
 const SHORT: usize = 32;
+/// For a queue that has outgrown its one place.
+const FIRST_ROOM: usize = 6;
 const NONE: u32 = u32::MAX;
 
 /// Keeps one communicator's messages apart from another's, and a user's from MPI's own.
@@ -81,7 +84,8 @@ struct Entry {
 /// Holds either receives or sends, never both.
 #[derive(Default)]
 pub(crate) struct Queue {
-    entries: Vec<Entry>,
+    /// Most hold one at a time, and a rank's own record is in the cache by then.
+    entries: SmallVec<[Entry; 1]>,
     index: Option<Box<Index>>,
 }
 
@@ -133,6 +137,9 @@ impl Index {
 impl Queue {
     #[inline]
     pub fn push(&mut self, key: Key, item: u32) {
+        if self.entries.len() == self.entries.capacity() {
+            self.entries.grow((2 * self.entries.len()).max(FIRST_ROOM));
+        }
         self.entries.push(Entry { key, item });
     }
 
@@ -185,13 +192,17 @@ impl Queue {
     #[inline]
     pub fn remove(&mut self, position: usize) -> u32 {
         let Some(index) = &mut self.index else {
-            return self.entries.remove(position).item;
+            let item = self.entries.remove(position).item;
+            if self.entries.is_empty() && self.entries.spilled() {
+                self.entries = SmallVec::new();
+            }
+            return item;
         };
         let item = std::mem::replace(&mut self.entries[position].item, NONE);
         index.holes += 1;
         if index.holes * 16 >= self.entries.len() * 15 {
             self.entries.retain(|entry| entry.item != NONE);
-            self.entries.shrink_to(self.entries.len() * 2);
+            self.entries.shrink_to_fit();
             self.index = None;
         }
         item

@@ -57,17 +57,23 @@ impl State {
     /// With no `peer`, the address is the rank's own.
     #[inline]
     pub fn address(&self, rank: WorldRank, id: CommId, peer: Option<CommRank>) -> Result<Address> {
+        let number = peer.map_or(rank.0, |peer| peer.0);
+        if id == CommId::WORLD && (number as usize) < self.ranks.len() {
+            let (me, peer) = (CommRank(rank.0), WorldRank(number));
+            return Ok(Address { context: ContextId::WORLD, me, peer });
+        }
+        self.look_up(rank, id, peer)
+    }
+
+    #[inline(never)]
+    fn look_up(&self, rank: WorldRank, id: CommId, peer: Option<CommRank>) -> Result<Address> {
         let of = |comm: &Communicator| {
             let member = |peer| comm.peers().get(peer).ok_or_else(|| no_such_rank(peer, comm));
-            Ok(Address {
-                context: comm.context,
-                me: comm.rank,
-                peer: peer.map_or(Ok(rank), member)?,
-            })
+            let peer = peer.map_or(Ok(rank), member)?;
+            Ok(Address { context: comm.context, me: comm.rank, peer })
         };
         match id {
-            CommId::WORLD => of(&Communicator::world(rank, self.ranks.len() as u32)),
-            CommId::SELF => of(&Communicator::alone(rank)),
+            CommId::WORLD | CommId::SELF => of(&self.communicator(rank, id)?),
             _ => of(&self.membership(rank, id)?.communicator),
         }
     }

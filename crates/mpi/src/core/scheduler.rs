@@ -5,10 +5,13 @@
 use std::collections::VecDeque;
 use std::pin::Pin;
 
-use mpirage_base::{Result, prefetch};
+use mpirage_base::{Result, Whereabouts, prefetch};
 use slab::Slab;
 
 use crate::StrandId;
+
+/// How far ahead in a list a record is prefetched.
+pub(crate) const LOOKAHEAD: usize = 6;
 
 pub(crate) type Work = Pin<Box<dyn Future<Output = Result<()>>>>;
 
@@ -34,18 +37,23 @@ pub(crate) struct Task {
     pub opener: TaskId,
     /// The MPI function that started it, unless it is a rank's own.
     pub function: &'static str,
+    /// Of the collective algorithm that it is in, which has a box of its own.
+    pub algorithm: Whereabouts,
 }
 
 #[derive(Default)]
 pub(crate) struct Scheduler {
     pub tasks: Slab<Task>,
     pub ready: VecDeque<TaskId>,
+    /// The task that was prefetched last.
+    pub foreseen: Option<TaskId>,
 }
 
 impl Scheduler {
     /// Adds a task that is ready to run. The caller gives it its work.
     pub fn add(&mut self, function: &'static str) -> TaskId {
-        let task = Task { work: None, needed: 0, opener: TaskId::NONE, function };
+        let algorithm = Whereabouts::default();
+        let task = Task { work: None, needed: 0, opener: TaskId::NONE, function, algorithm };
         let id = TaskId(self.tasks.insert(task) as u32);
         self.ready.push_back(id);
         id
@@ -67,14 +75,21 @@ impl Scheduler {
     #[inline]
     pub fn take_ready(&mut self) -> Option<(TaskId, Work)> {
         let id = self.ready.pop_front()?;
-        self.prefetch(id);
-        self.ready.front().inspect(|&&next| self.prefetch(next));
+        if self.foreseen.take() != Some(id) {
+            self.prefetch(id);
+        }
+        if let Some(&next) = self.ready.front() {
+            self.prefetch(next);
+            self.ready.get(LOOKAHEAD).and_then(|far| self.tasks.get(far.0 as usize)).map(prefetch);
+        }
         Some((id, self[id].work.take()?))
     }
 
     #[inline]
-    pub fn prefetch(&self, id: TaskId) {
-        if let Some(Task { work: Some(work), .. }) = self.tasks.get(id.0 as usize) {
+    pub fn prefetch(&mut self, id: TaskId) {
+        self.foreseen = Some(id);
+        if let Some(Task { work: Some(work), algorithm, .. }) = self.tasks.get(id.0 as usize) {
+            algorithm.prefetch();
             prefetch(&**work);
         }
     }

@@ -9,6 +9,7 @@ use mpirage_engine::{Engine, Token};
 use mpirage_platform::HostId;
 use rustc_hash::FxHashMap;
 
+use super::scheduler::LOOKAHEAD;
 use super::{Gate, GateId, Handle, Membership, Polls, Queue, Scheduler, Stall, TaskId, Transfers};
 use crate::collective::Layouts;
 use crate::perform::{Foundings, Meetings, Persistent};
@@ -59,6 +60,9 @@ pub(crate) struct RankState {
     pub probing: bool,
     /// Its last call, computations aside, was a poll that failed.
     pub polling: bool,
+    /// These two spare most calls a look at `extras`.
+    pub has_polled: bool,
+    pub has_orphans: bool,
     pub extras: Option<Box<Extras>>,
 }
 
@@ -106,6 +110,8 @@ impl State {
             requests: Vec::new(),
             probing: false,
             polling: false,
+            has_polled: false,
+            has_orphans: false,
             extras: None,
         };
         Self {
@@ -166,7 +172,10 @@ impl State {
     #[inline]
     pub fn ring_all(&mut self, ended: &[Token]) {
         self.stall.pending -= ended.len() as u64;
-        for &token in ended {
+        for (index, &token) in ended.iter().enumerate() {
+            if ended.len() > LOOKAHEAD {
+                self.foresee(&ended[index..]);
+            }
             match token.into() {
                 Alarm::Task(task) => self.scheduler.signal(task),
                 Alarm::Arrival(transfer) => self.arrive(transfer),
@@ -175,6 +184,19 @@ impl State {
         if let Some(Alarm::Task(task)) = self.engine.take_forecast().map(Alarm::from) {
             self.scheduler.prefetch(task);
             self.ranks.get(task.0 as usize).inspect(|&rank| prefetch(rank));
+        }
+    }
+
+    /// Starts loading the transfer of a far arrival, and the tasks that wait for a nearer one.
+    #[inline]
+    fn foresee(&self, ended: &[Token]) {
+        let transfer = |index: usize| match Alarm::from(*ended.get(index)?) {
+            Alarm::Arrival(transfer) => Some(&self.transfers[transfer as usize]),
+            Alarm::Task(_) => None,
+        };
+        transfer(2 * LOOKAHEAD).map(prefetch);
+        for waiter in transfer(LOOKAHEAD).iter().flat_map(|transfer| transfer.waiters) {
+            self.scheduler.tasks.get(waiter.0 as usize).map(prefetch);
         }
     }
 }

@@ -102,13 +102,18 @@ impl Strand {
     }
 
     /// Tells observers which of these it could not have gone on without.
-    #[inline]
+    #[inline(always)]
     fn note_needs(&self, since: Seconds, handles: &[Handle]) {
         if self.state().observes(Detail::Causes) {
-            for &handle in handles {
-                let need = self.state().need(handle);
-                need.into_iter().for_each(|need| self.note_need(since, need));
-            }
+            self.emit_needs(since, handles);
+        }
+    }
+
+    #[inline(never)]
+    fn emit_needs(&self, since: Seconds, handles: &[Handle]) {
+        for &handle in handles {
+            let need = self.state().need(handle);
+            need.into_iter().for_each(|need| self.note_need(since, need));
         }
     }
 
@@ -156,10 +161,9 @@ impl Strand {
     }
 
     async fn pay_and_send(&self, overheads: &Overheads, letter: Letter, manner: Manner) -> Handle {
-        let is_detached = self.protocol(manner.mode, letter.size).contains(Flags::DETACHED);
         if manner.immediate {
             self.sleep(overheads.immediate_send.of(letter.size)).await;
-        } else if is_detached || manner.mode == SendMode::Synchronous {
+        } else if self.is_detached(manner.mode, letter.size) || manner.mode == SendMode::Synchronous {
             self.sleep(overheads.send.of(letter.size)).await;
         }
         self.post_send(letter, manner)
@@ -169,6 +173,12 @@ impl Strand {
     pub fn post_send(&self, letter: Letter, manner: Manner) -> Handle {
         let flags = manner.flags | self.protocol(manner.mode, letter.size);
         self.state().post_send(self.task, letter, flags, manner.purpose)
+    }
+
+    /// Whether a send is complete once it is posted.
+    #[inline]
+    pub fn is_detached(&self, mode: SendMode, size: Bytes) -> bool {
+        self.protocol(mode, size).contains(Flags::DETACHED)
     }
 
     #[inline]

@@ -168,6 +168,10 @@ impl State {
                 let transfer = &mut self.transfers[index as usize];
                 transfer.letter = letter;
                 transfer.flags = (transfer.flags - Flags::QUEUED) | flags;
+                // With nothing else under way, its receiver runs next.
+                if self.stall.pending == 0 && self.scheduler.ready.is_empty() {
+                    self.scheduler.prefetch(transfer.waiters[1]);
+                }
                 index
             }
             None if seeks => self.queue_send(letter, flags),
@@ -296,6 +300,7 @@ impl State {
     /// Keeps the status of a freed receive for its rank.
     pub fn adopt(&mut self, handle: Handle, request: RequestId) {
         let (status, rank) = (self.status(handle), self.transfer(handle).letter.to);
+        self.ranks[rank.index()].has_orphans = true;
         self.extras(rank).orphans.push(Completed { index: 0, request, status });
     }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use mpirage_base::{Diagnostic, Flops, Result};
+use mpirage_base::{Diagnostic, Flops, Result, Whereabouts};
 
 use super::Persistent;
 use crate::collective::{Args, Team};
@@ -40,6 +40,7 @@ impl Strand {
             Box::pin(team.barrier()).await;
         }
         team.begin(&Args::of(call, true)).await;
+        self.state().scheduler[self.task].algorithm = Whereabouts::default();
         if call.flops > Flops::ZERO {
             self.state().emit_step(|| Step::Reducing(self.rank));
             self.burst(call.flops, 1).await;

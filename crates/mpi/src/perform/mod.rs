@@ -15,13 +15,15 @@ mod window;
 pub(crate) use founding::Foundings;
 pub(crate) use meeting::Meetings;
 use mpirage_base::{Bytes, Flops, Result};
+pub(crate) use point_to_point::Posting;
 pub(crate) use request::Persistent;
 
 use crate::core::{GateId, Strand};
 use crate::{Call, Collective, CollectiveKind, CommId, Launch, Operation, Outcome, Site};
 
 impl Strand {
-    /// All but [`Self::perform_at_once`]'s. The common ones run in place. The rest are boxed, to keep a rank's future small.
+    /// Any call but a posting. The common ones run in place. The rest are boxed, to keep a rank's
+    /// future small.
     #[inline]
     pub(crate) async fn perform(
         &self,
@@ -49,7 +51,7 @@ impl Strand {
             Call::Probe(probe) => self.probe(probe, outcome).await?,
             Call::Operate(Operation::Collective(collective), launch) => match launch.request() {
                 Some(request) => self.launch_collective(collective, *launch, request, site)?,
-                None => Box::pin(self.perform_collective(collective, site)).await?,
+                None => self.perform_collective(collective, site).await?,
             },
             &Call::ReadClock { times } => {
                 self.sleep(self.model().clock_cost * f64::from(times)).await

@@ -13,6 +13,12 @@ pub(super) type Outgoing = Option<(Letter, Manner)>;
 /// A receive or a probe whose peer is looked up. `None` stands for one from `MPI_PROC_NULL`.
 pub(super) type Incoming = Option<(Letter, Flags)>;
 
+/// A call that only posts, and so takes no time.
+pub(crate) enum Posting<'a> {
+    Send(&'a Send, Option<RequestId>),
+    Receive(&'a Receive, RequestId),
+}
+
 /// Keeps a replayed send or receive from matching if the recorded run cancelled it.
 #[inline]
 pub(super) fn fate<T>(expect: &Expect<T>) -> Flags {
@@ -20,7 +26,7 @@ pub(super) fn fate<T>(expect: &Expect<T>) -> Flags {
 }
 
 impl Strand {
-    #[inline]
+    #[inline(always)]
     pub(super) fn outgoing(&self, send: &Send, immediate: bool) -> Result<Outgoing> {
         let address = self.state().address(self.rank, send.comm, send.to)?;
         let channel = Channel::new(address.context, Traffic::User);
@@ -31,7 +37,7 @@ impl Strand {
         Ok(send.to.map(|_| (letter, Manner { mode: send.mode, immediate, purpose, flags })))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn incoming(&self, wanted: &Wanted) -> Result<Incoming> {
         let (source, tag) = match (wanted.from, wanted.expect) {
             (Source::Nobody, _) => return Ok(None),
@@ -59,7 +65,7 @@ impl Strand {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn post_incoming(&self, incoming: Incoming) -> Handle {
         let state = &mut *self.state();
         match incoming {
@@ -78,25 +84,45 @@ impl Strand {
         Ok(())
     }
 
-    /// Makes the commonest calls that never wait, without the cost of a future.
-    #[inline]
-    pub(crate) fn perform_at_once(&self, call: &Call) -> Result<bool> {
-        let Call::Operate(operation, Launch::Immediate(request)) = call else { return Ok(false) };
-        let handle = match operation {
-            Operation::Send(send) if !self.has_overheads() => match self.outgoing(send, true)? {
-                Some((letter, manner)) => self.post_send(letter, manner),
-                None => return Ok(false),
+    #[inline(always)]
+    pub(crate) fn as_posting<'a>(&self, call: &'a Call) -> Option<Posting<'a>> {
+        match call {
+            Call::Operate(Operation::Send(send), launch) if !self.has_overheads() => match *launch {
+                Launch::Immediate(request) => Some(Posting::Send(send, Some(request))),
+                Launch::Blocking if self.is_detached(send.mode, send.size) => {
+                    Some(Posting::Send(send, None))
+                }
+                _ => None,
             },
-            Operation::Receive(receive) => {
+            &Call::Operate(Operation::Receive(ref receive), Launch::Immediate(request)) => {
+                Some(Posting::Receive(receive, request))
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn post(&self, posting: Posting<'_>) -> Result<()> {
+        match posting {
+            Posting::Send(send, request) => {
+                let handle = match self.outgoing(send, request.is_some())? {
+                    Some((letter, manner)) => self.post_send(letter, manner),
+                    None => self.state().add_nothing(),
+                };
+                match request {
+                    Some(request) => self.activate(request, handle)?,
+                    None => self.state().release(handle),
+                }
+                Ok(())
+            }
+            Posting::Receive(receive, request) => {
                 let handle = self.post_receive(receive)?;
                 if receive.mode == ReceiveMode::Standard && receive.wanted.has_wildcard() {
-                    self.watch_choice(handle, *request);
+                    self.watch_choice(handle, request);
                 }
-                handle
+                self.activate(request, handle)
             }
-            _ => return Ok(false),
-        };
-        self.activate(*request, handle).map(|()| true)
+        }
     }
 
     #[inline]

@@ -23,12 +23,12 @@ pub(super) struct Outgoing {
 }
 
 impl Outgoing {
-    #[inline]
+    #[inline(always)]
     pub fn new(comm: &Comm, buffer: Buffer, dest: c_int, tag: c_int) -> Result<Self> {
         Ok(Self { buffer, to: comm.peer(dest)?, tag: tag_of(tag)? })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn describe(&self, mode: SendMode, comm: &Comm, ticket: Ticket) -> Send {
         let Self { ref buffer, to, tag } = *self;
         let (size, element) = (Bytes(buffer.size() as u64), buffer.datatype().element());
@@ -36,7 +36,7 @@ impl Outgoing {
     }
 
     /// The very next call must be the one that sends it.
-    #[inline]
+    #[inline(always)]
     fn pack(&self, rank: &Rank, mode: SendMode, comm: &Comm) -> Result<Send> {
         let buffered = mode == SendMode::Buffered;
         let ticket = self.to.map_or(Ok(NO_PAYLOAD), |_| post(rank, &self.buffer, buffered))?;
@@ -50,7 +50,7 @@ impl Outgoing {
 }
 
 /// The data waits in the engine, so the attached buffer need only have room for one message.
-#[inline]
+#[inline(always)]
 pub(super) fn post(rank: &Rank, buffer: &Buffer, buffered: bool) -> Result<Ticket> {
     if buffered {
         let (size, room) =
@@ -64,7 +64,7 @@ pub(super) fn post(rank: &Rank, buffer: &Buffer, buffered: bool) -> Result<Ticke
     Ok(rank.attach(buffer))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn wanted(comm: &Comm, source: c_int, tag: c_int) -> Result<Wanted> {
     let from = match source {
         MPI_ANY_SOURCE => Source::Any,
@@ -74,7 +74,7 @@ pub(super) fn wanted(comm: &Comm, source: c_int, tag: c_int) -> Result<Wanted> {
     Ok(Wanted { comm: comm.id, from, tag, expect: Expect::Open })
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn receive(mode: ReceiveMode, wanted: Wanted, buffer: &Buffer) -> Receive {
     let (capacity, element) = (Bytes(buffer.size() as u64), buffer.datatype().element());
     Receive { mode, wanted, capacity, element }
@@ -87,7 +87,7 @@ enum Ending {
     Later(Out<RequestHandle>),
 }
 
-#[inline]
+#[inline(always)]
 fn take(rank: &Rank, comm: &Comm, operation: Operation, buffer: Buffer, ending: Ending) -> Result {
     match ending {
         Ending::Now(out) => {
@@ -146,7 +146,7 @@ sends! {
 }
 
 /// Only a synchronous send tells the program anything by ending, so it runs ahead of the others.
-#[inline]
+#[inline(always)]
 fn send_now(rank: &Rank, comm: &Comm, message: &Outgoing, mode: SendMode) -> Result {
     let call = Call::Operate(Operation::Send(message.pack(rank, mode, comm)?), Launch::Blocking);
     if mode == SendMode::Synchronous {

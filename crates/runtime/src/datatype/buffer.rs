@@ -26,7 +26,7 @@ impl Buffer {
     /// # Safety
     /// Whenever this buffer or one made from it is packed or unpacked, the memory that it
     /// describes must be valid to read or to write.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn new(
         address: *const c_void,
         count: usize,

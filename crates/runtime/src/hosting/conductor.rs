@@ -26,6 +26,7 @@ pub fn conduct(job: &[u8], program: Option<Program>) -> Result<()> {
     match choice {
         Choice::Coroutines(executable) => {
             let program = program.expect("coroutines are for a program that starts plainly");
+            crate::allocator::pool_for_this_thread();
             let mut simulation = Simulation::new(&job)?;
             simulation.set_hosting("coroutines", None);
             let host = Rc::new(Coroutines::new(&job, program, executable, sites.clone())?);

@@ -11,7 +11,7 @@ use std::time::Duration;
 use mpirage_mpi::Site;
 
 use super::context::{self, Context, Mode};
-use super::meter::{self, Burst, Bursts};
+use super::meter::{self, Bursts};
 use super::{processes, sites, start, threads};
 
 static LOCK: Mutex<()> = Mutex::new(());
@@ -104,8 +104,8 @@ impl Inside {
 
     /// What the program computed since it last left the library.
     #[inline]
-    pub fn bursts(&self) -> &[Burst] {
-        self.bursts.as_slice()
+    pub fn bursts(&self) -> Bursts {
+        self.bursts
     }
 
     /// Means the same in every process of the run.
@@ -116,7 +116,7 @@ impl Inside {
 }
 
 impl Drop for Inside {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         self.context.depth.set(self.context.depth.get() - 1);
         if !self.nested {

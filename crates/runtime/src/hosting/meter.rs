@@ -28,10 +28,12 @@ pub struct Burst {
     pub threads: u32,
 }
 
-#[derive(Default)]
+/// In nanoseconds: what ran alone, and what so many threads ran side by side.
+#[derive(Clone, Copy, Default)]
 pub struct Bursts {
-    bursts: [Burst; 2],
-    count: usize,
+    serial: i64,
+    parallel: i64,
+    threads: u32,
 }
 
 impl Bursts {
@@ -44,23 +46,19 @@ impl Bursts {
         let total: i64 = times.iter().sum();
         let parallel =
             if busy > 1 { ((total - busiest) * busy / (busy - 1)).min(total) } else { 0 };
-        let mut bursts = Self::default();
-        bursts.push(total - parallel, 1);
-        bursts.push(parallel, busy as u32);
-        bursts
+        Self { serial: total - parallel, parallel, threads: busy as u32 }
     }
 
     #[inline]
-    fn push(&mut self, nanoseconds: i64, threads: u32) {
-        if nanoseconds > 0 {
-            self.bursts[self.count] = Burst { cpu: Seconds(nanoseconds as f64 * 1e-9), threads };
-            self.count += 1;
-        }
+    pub fn is_empty(self) -> bool {
+        self.serial <= 0 && self.parallel <= 0
     }
 
     #[inline]
-    pub fn as_slice(&self) -> &[Burst] {
-        &self.bursts[..self.count]
+    pub fn iter(self) -> impl Iterator<Item = Burst> {
+        let parts = [(self.serial, 1), (self.parallel, self.threads)].into_iter();
+        let burst = |(time, threads)| Burst { cpu: Seconds(time as f64 * 1e-9), threads };
+        parts.filter(|&(time, _)| time > 0).map(burst)
     }
 }
 
@@ -73,11 +71,15 @@ pub fn switch(on: bool) {
     ON.store(on, Relaxed);
 }
 
-#[inline]
+#[inline(always)]
 pub fn resume() {
-    if !ON.load(Relaxed) {
-        return;
+    if ON.load(Relaxed) {
+        start_burst();
     }
+}
+
+#[inline(never)]
+fn start_burst() {
     if threads::are_metered() {
         return threads::skip_own_time();
     }
@@ -92,14 +94,16 @@ pub fn resume() {
 
 #[inline(always)]
 pub fn pause() -> Bursts {
-    let mut bursts = Bursts::default();
-    if ON.load(Relaxed) {
-        if threads::are_metered() {
-            return Bursts::of_threads(&threads::take_times());
-        }
-        bursts.push(burst_so_far(), 1);
+    match ON.load(Relaxed) {
+        false => Bursts::default(),
+        true if threads::are_metered() => pause_threads(),
+        true => Bursts { serial: burst_so_far(), ..Bursts::default() },
     }
-    bursts
+}
+
+#[inline(never)]
+fn pause_threads() -> Bursts {
+    Bursts::of_threads(&threads::take_times())
 }
 
 /// The thread has been off the CPU, however briefly, so its two clocks have drifted apart.
@@ -107,7 +111,7 @@ pub fn was_parked() {
     MARK_WALL.store(0, Relaxed);
 }
 
-#[inline]
+#[inline(never)]
 pub fn burst_so_far() -> i64 {
     let start = BURST_START.load(Relaxed);
     let wall = read(ClockId::Monotonic) - start;
@@ -136,7 +140,7 @@ mod tests {
     fn a_serial_part_stays_serial() {
         let bursts = Bursts::of_threads(&[5_000, 2_000, 2_000, 2_000, 0]);
         let shape: Vec<_> =
-            bursts.as_slice().iter().map(|b| ((b.cpu.0 * 1e9).round(), b.threads)).collect();
+            bursts.iter().map(|b| ((b.cpu.0 * 1e9).round(), b.threads)).collect();
         assert_eq!(shape, [(3_000.0, 1), (8_000.0, 4)]);
     }
 
@@ -145,7 +149,7 @@ mod tests {
         #[test]
         fn bursts_add_up_to_the_threads_time(times in prop::collection::vec(0..1_000_000i64, 1..20)) {
             let bursts = Bursts::of_threads(&times);
-            let total: f64 = bursts.as_slice().iter().map(|burst| burst.cpu.0 * 1e9).sum();
+            let total: f64 = bursts.iter().map(|burst| burst.cpu.0 * 1e9).sum();
             prop_assert_eq!(total.round() as i64, times.iter().sum::<i64>());
         }
     }

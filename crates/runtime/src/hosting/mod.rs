@@ -30,10 +30,11 @@ use std::cell::{LazyCell, RefCell};
 use mpirage_live::Exchange;
 use mpirage_mpi::WorldRank;
 
-use self::context::{Context, Mode, Turnwise};
+pub use self::context::Turnwise;
+use self::context::{Context, Mode};
 pub use self::gate::{Inside, enter};
 pub use self::memory::{Segment, SegmentId};
-pub use self::meter::{Burst, is_on as measures_compute};
+pub use self::meter::{Burst, Bursts, is_on as measures_compute};
 
 /// Where the running rank keeps its state. Only for use between [`enter`] and its guard's end.
 #[inline]

@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::rc::Rc;
 
+use mpirage_base::Whereabouts;
 use mpirage_live::{Answer, Blocks, Collected, Command, Contribution, MeetingId, Need};
 use mpirage_mpi::{
     Call, CommId, CommRank, Communicator, Construct, Constructor, Launch, Members, Operation,
@@ -111,16 +112,25 @@ impl Comm {
         let result = synchronise();
         match rank.collect(meeting, Need::All(self.peer_seats())) {
             Collected::Blocks(all) => (result, all),
-            Collected::Operands(_) => unreachable!("only reductions have operands"),
+            _ => unreachable!("what all ranks need is joined"),
         }
     }
 }
 
 impl Rank {
-    #[inline]
+    #[inline(always)]
     pub fn comm(&self, handle: CommHandle) -> Result<Rc<Comm>> {
+        let comm = match handle {
+            MPI_COMM_WORLD => self.world.clone(),
+            _ => self.other_comm(handle)?,
+        };
+        self.last_comm.set(Whereabouts::of_shared(&comm));
+        Ok(comm)
+    }
+
+    #[inline(never)]
+    fn other_comm(&self, handle: CommHandle) -> Result<Rc<Comm>> {
         match handle {
-            MPI_COMM_WORLD => Ok(self.world.clone()),
             MPI_COMM_SELF => Ok(self.alone.clone()),
             _ => self.comms.get(handle)?.ok_or_else(|| Comms::invalid(handle)),
         }
@@ -154,7 +164,7 @@ impl Rank {
 
     pub fn contribute(&self, contribution: Contribution) {
         self.count_queued(contribution.data.data().len());
-        self.queue(Command::Contribute(contribution));
+        self.queue(Command::Contribute(Box::new(contribution)));
     }
 
     pub fn collect(&self, meeting: MeetingId, need: Need) -> Collected {

@@ -96,8 +96,11 @@ impl Layout {
             all.unpack(packed.data());
             return Ok(());
         }
-        let pieces = (0..self.len()).map(|index| (index, packed.get(index)));
-        let mut filled = pieces.filter(|(_, piece)| !piece.is_empty());
+        self.unpack_pieces(packed.iter())
+    }
+
+    pub fn unpack_pieces<'a>(&self, pieces: impl Iterator<Item = &'a [u8]>) -> Result {
+        let mut filled = (0..self.len()).zip(pieces).filter(|(_, piece)| !piece.is_empty());
         filled.try_for_each(|(index, piece)| unpack_whole(&self.block(index), piece, piece.len()))
     }
 
@@ -116,7 +119,7 @@ impl Layout {
 
 /// Unpacks what fits, and fails if that is not all. A message of `size` bytes from folded memory
 /// carries none.
-#[inline]
+#[inline(always)]
 pub fn unpack_whole(buffer: &Buffer, message: &[u8], size: usize) -> Result {
     let room = buffer.size();
     buffer.unpack(message);

@@ -51,8 +51,21 @@ impl Plan {
         let meeting = self.meeting.get();
         self.meeting.set(MeetingId { round: meeting.round.wrapping_add(1), ..meeting });
         let Some((need, layout)) = &self.flow.take else { return Ok(()) };
-        let operands = match rank.collect(meeting, need.clone()) {
+        self.unpack(rank, meeting, (need, layout), rank.collect(meeting, need.clone()))
+    }
+
+    /// Apart, as a waiting rank's frames get copied.
+    #[inline(never)]
+    fn unpack(
+        &self,
+        rank: &Rank,
+        meeting: MeetingId,
+        (need, layout): (&Need, &Layout),
+        collected: Collected,
+    ) -> Result {
+        let operands = match collected {
             Collected::Blocks(blocks) => return layout.unpack(&blocks),
+            Collected::Pieces(pieces) => return layout.unpack_pieces(pieces.iter().map(|it| &**it)),
             Collected::Operands(operands) => operands,
         };
         let (operator, datatype) = self.flow.operator.zip(layout.datatype()).expect("it reduces");

@@ -72,7 +72,7 @@ pub fn status_of(status: Timed) -> Status {
 }
 
 /// Completes a receive into `buffer`.
-#[inline]
+#[inline(always)]
 pub fn receive_into(buffer: &Buffer, status: Timed, data: &[u8]) -> (Status, Result) {
     let status = status_of(status);
     let size = status.bytes() as usize;
@@ -141,7 +141,7 @@ impl Requests {
 
 impl Rank {
     /// Starts an operation, or sets a persistent one up. Gives the handle of its request.
-    #[inline]
+    #[inline(always)]
     pub fn launch(&self, operation: Operation, request: Request) -> Result<RequestHandle> {
         let launch = if request.persistent { Launch::Persistent } else { Launch::Immediate };
         let handle = self.requests.insert(request)?;

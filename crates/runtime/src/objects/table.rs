@@ -7,6 +7,8 @@ use std::cell::{RefCell, RefMut};
 use std::ffi::c_int;
 use std::marker::PhantomData;
 
+use mpirage_base::prefetch;
+
 use crate::abi::{Handle, MPI_ERR_OTHER};
 use crate::rank::{Error, Result, ensure, error};
 
@@ -73,7 +75,7 @@ impl<T, K: Kind> Table<T, K> {
         Ok(((Self::mark() | reuses << SLOT_BITS | slots.vacant) as c_int).into())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&self, object: T) -> Result<K::Handle> {
         let handle = self.next_handle()?;
         let Slots { all, vacant } = &mut *self.slots.borrow_mut();
@@ -116,6 +118,14 @@ impl<T, K: Kind> Table<T, K> {
         slots.all[slot_of(handle) as usize].next_vacant = slots.vacant;
         slots.vacant = slot_of(handle);
         Ok(object)
+    }
+
+    #[inline]
+    pub fn prefetch(&self) {
+        // A rank may wait, or crash, with a table locked.
+        if let Ok(slots) = self.slots.try_borrow() {
+            prefetch(&slots.all[..]);
+        }
     }
 
     /// The handle of the last object in a slot.

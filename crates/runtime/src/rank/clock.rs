@@ -4,7 +4,6 @@
 //! calls that take none do not split a burst.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
 
 use mpirage_base::{Flops, Seconds, Speed};
 use mpirage_live::{Command, Welcome};
@@ -110,21 +109,22 @@ impl Clock {
 
     /// Turns what is owed into commands.
     #[inline]
-    pub fn settle(&self, commands: &mut VecDeque<Command>, site: Site) {
+    pub fn settle(&self, commands: &mut Vec<Command>, site: Site) {
         if self.owes.take() {
             self.pay(commands, site);
         }
     }
 
-    fn pay(&self, commands: &mut VecDeque<Command>, site: Site) {
+    #[inline(never)]
+    fn pay(&self, commands: &mut Vec<Command>, site: Site) {
         let times = self.readings.take();
         if times > 0 {
-            commands.push_back(Command::Perform(Call::ReadClock { times }, site));
+            commands.push(Command::Perform(Call::ReadClock { times }, site));
         }
         for (cpu, threads) in [(self.serial.get(), 1), self.parallel.get()] {
             if self.counts(cpu) {
                 let compute = Call::Compute { flops: self.flops(cpu), threads };
-                commands.push_back(Command::Perform(compute, site));
+                commands.push(Command::Perform(compute, site));
             }
         }
         self.forgive();

@@ -10,7 +10,7 @@ use mpirage_mpi::Call;
 use super::link::exchange;
 use super::{Error, Phase, Rank, Result, error};
 use crate::abi::{Entry, MPI_ERR_OTHER, MPI_FILE_NULL, MPI_SUCCESS, Object};
-use crate::hosting::{self, Inside};
+use crate::hosting::{self, Bursts, Inside};
 use crate::objects::{Errhandler, Header, describe_class};
 
 /// Runs an MPI function, and gives the code that it returns.
@@ -67,13 +67,25 @@ impl Rank {
     fn arrive(inside: &Inside) -> &Self {
         let rank = Self::current(inside);
         if let Some(cpu) = rank.polls.enter() {
-            // The sample holds the meter's own system calls, and the meter's reading does not.
-            let metered = inside.bursts().iter().map(|burst| burst.cpu).reduce(|a, b| a + b);
-            let cpu = metered.map_or(cpu, |metered| metered.min(cpu));
-            exchange().batch.commands.push_back(Command::BetweenPolls(cpu));
+            Self::report_sample(inside.bursts(), cpu);
         }
-        inside.bursts().iter().for_each(|burst| rank.clock.add(burst));
+        if !inside.bursts().is_empty() {
+            rank.bill(inside.bursts());
+        }
         rank
+    }
+
+    #[inline(never)]
+    fn bill(&self, bursts: Bursts) {
+        bursts.iter().for_each(|burst| self.clock.add(&burst));
+    }
+
+    #[cold]
+    fn report_sample(bursts: Bursts, cpu: Seconds) {
+        // The sample holds the meter's own system calls, and the meter's reading does not.
+        let metered = bursts.iter().map(|burst| burst.cpu).reduce(|a, b| a + b);
+        let cpu = metered.map_or(cpu, |metered| metered.min(cpu));
+        exchange().batch.commands.push(Command::BetweenPolls(cpu));
     }
 
     /// Loading and unloading a program are no part of its run, unless it times them itself.

@@ -4,6 +4,7 @@
 //! computation and the clock readings that came before it.
 
 use std::cell::RefMut;
+use std::iter;
 
 use mpirage_live::{Answer, Command, Exchange, Payload, Reply, Stop, remote};
 use mpirage_mpi::{Call, PollKey, Ticket};
@@ -29,7 +30,7 @@ impl Rank {
     /// Makes a call that the rank need not wait for.
     #[inline(always)]
     pub fn submit(&self, call: Call) {
-        self.queue(Command::Perform(call, self.site.get()));
+        self.queue_call(call);
         let is_full = |exchange: &Exchange| {
             exchange.batch.commands.len() >= MOST_COMMANDS || exchange.queued_bytes >= MOST_BYTES
         };
@@ -39,7 +40,7 @@ impl Rank {
     }
 
     /// Makes a call, and returns when it has ended. Drop the reply before the next call.
-    #[inline]
+    #[inline(always)]
     pub fn perform(&self, call: Call) -> RefMut<'_, Reply> {
         if call.is_poll() {
             return self.poll(call);
@@ -49,10 +50,19 @@ impl Rank {
         self.reply()
     }
 
-    /// Apart, so that its frame is gone when the rank waits: a waiting rank's frames get copied.
-    #[inline(never)]
+    #[inline(always)]
     fn queue_call(&self, call: Call) {
-        self.queue(Command::Perform(call, self.site.get()));
+        self.has_called.set(true);
+        // Made in its place: a copy of what was just written field by field would stall.
+        self.commands().extend(iter::once_with(|| Command::Perform(call, self.site.get())));
+    }
+
+    /// The batch, with all that the rank owes so far.
+    #[inline(always)]
+    fn commands(&self) -> RefMut<'static, Vec<Command>> {
+        let mut commands = RefMut::map(exchange(), |exchange| &mut exchange.batch.commands);
+        self.clock.settle(&mut commands, self.site.get());
+        commands
     }
 
     #[inline(never)]
@@ -79,7 +89,7 @@ impl Rank {
     }
 
     /// What a message from `buffer` carries.
-    #[inline]
+    #[inline(always)]
     pub fn payload(&self, buffer: &Buffer) -> Payload {
         let size = buffer.size();
         if size == 0 || buffer.is_folded() {
@@ -99,7 +109,7 @@ impl Rank {
     }
 
     /// The ticket for the very next call to send `buffer` under.
-    #[inline]
+    #[inline(never)]
     pub fn attach(&self, buffer: &Buffer) -> Ticket {
         let data = self.payload(buffer);
         self.count_queued(data.len());
@@ -112,14 +122,10 @@ impl Rank {
         exchange().queued_bytes += bytes;
     }
 
-    #[inline(always)]
+    /// Any command but a call.
+    #[inline]
     pub fn queue(&self, command: Command) {
-        if matches!(command, Command::Perform(..)) {
-            self.has_called.set(true);
-        }
-        let commands = &mut exchange().batch.commands;
-        self.clock.settle(commands, self.site.get());
-        commands.push_back(command);
+        self.commands().push(command);
     }
 
     /// Hands over with a command that has an answer.

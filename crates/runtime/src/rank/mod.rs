@@ -16,7 +16,7 @@ use std::rc::Rc;
 pub use error::{Error, Result};
 pub(crate) use error::{ensure, error};
 pub use gate::*;
-use mpirage_base::prefetch;
+use mpirage_base::Whereabouts;
 use mpirage_live::{Answer, Command};
 use mpirage_mpi::{Communicator, Site, WorldRank};
 
@@ -37,6 +37,8 @@ pub struct Rank {
     pub world: Rc<Comm>,
     /// `MPI_COMM_SELF`.
     pub alone: Rc<Comm>,
+    /// The communicator that it named last.
+    pub last_comm: Cell<Whereabouts>,
     pub comms: Comms,
     pub groups: Groups,
     pub requests: Requests,
@@ -65,6 +67,7 @@ impl Rank {
             main_thread: Cell::default(),
             world: predefined(MPI_COMM_WORLD, Communicator::world(id, size)),
             alone: predefined(MPI_COMM_SELF, Communicator::alone(id)),
+            last_comm: Cell::default(),
             comms: Comms::default(),
             groups: Groups::default(),
             requests: Requests::default(),
@@ -100,11 +103,12 @@ impl Rank {
         rank
     }
 
-    /// For its host, which is about to resume it.
+    /// For its host, which is about to resume it and has prefetched the rank itself.
     #[inline]
-    pub fn prefetch(&self) {
-        prefetch(self);
-        prefetch(&*self.world);
+    pub fn prefetch_objects(&self) {
+        self.last_comm.get().prefetch();
+        self.comms.prefetch();
+        self.requests.prefetch();
     }
 
     pub fn id(&self) -> WorldRank {

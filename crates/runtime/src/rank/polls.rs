@@ -2,7 +2,6 @@
 //! watchdog of idle loops.
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
 use std::mem;
 
 use mpirage_base::Seconds;
@@ -58,7 +57,7 @@ impl Polls {
 
     /// Any call but a poll or a reading of the clock ends a loop.
     #[inline]
-    pub fn note(&self, commands: &VecDeque<Command>) {
+    pub fn note(&self, commands: &[Command]) {
         let works =
             |command: &Command| matches!(command, Command::Perform(call, _) if !call.is_idle());
         if !self.failing.borrow().is_empty() && commands.iter().any(works) {
@@ -98,6 +97,7 @@ impl Polls {
     }
 }
 
+#[cold]
 fn cpu_time() -> Seconds {
     let time = clock_gettime(ClockId::ThreadCPUTime);
     Seconds(time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9)

@@ -30,6 +30,15 @@ struct Context<'a> {
 type Described = (Collective, Option<Flow>);
 
 impl Context<'_> {
+    fn plan(&self, describe: Describe<'_>) -> Result<(Operation, Option<Rc<Plan>>)> {
+        let (timed, flow) = describe(self)?;
+        let plan = flow.map(|flow| {
+            let meeting = Cell::new(self.comm.next_meeting());
+            Rc::new(Plan { meeting, seat: self.comm.seat(), flow })
+        });
+        Ok((Operation::Collective(Box::new(timed)), plan))
+    }
+
     /// With the sizes of these layouts.
     fn timed(&self, send: &Layout, receive: &Layout) -> Collective {
         let element =
@@ -51,51 +60,47 @@ impl Context<'_> {
     }
 }
 
-enum Form {
-    Blocking,
-    Immediate(Out<RequestHandle>),
-    Persistent(InfoHandle, Out<RequestHandle>),
-}
+type Describe<'a> = &'a dyn Fn(&Context<'_>) -> Result<Described>;
 
-fn run(
-    rank: &Rank,
-    kind: CollectiveKind,
-    comm: CommHandle,
-    form: Form,
-    describe: &dyn Fn(&Context<'_>) -> Result<Described>,
-) -> Result {
-    let comm = rank.comm(comm)?;
-    if let Form::Persistent(info, _) = form {
-        rank.hints(info)?;
+/// Only a barrier tells a rank anything by ending. From the others, it waits for its data if any.
+fn block(rank: &Rank, kind: CollectiveKind, comm: CommHandle, describe: Describe<'_>) -> Result {
+    match enter(rank, kind, comm, describe)? {
+        Some(plan) => return plan.take(rank),
+        None => rank.catch_up(),
     }
-    let (timed, flow) = describe(&Context { rank, comm: &comm, kind })?;
-    let operation = Operation::Collective(Box::new(timed));
-    let plan =
-        flow.map(|flow| Plan { meeting: Cell::new(comm.next_meeting()), seat: comm.seat(), flow });
-    if !matches!(form, Form::Persistent(..)) {
-        plan.iter().for_each(|plan| plan.give(rank));
-    }
-    let (request, out) = match form {
-        Form::Blocking => return block(rank, Call::Operate(operation, Launch::Blocking), plan),
-        Form::Immediate(out) => {
-            (Request::active(Work::Collective(plan.map(Rc::new)), &comm.header), out)
-        }
-        Form::Persistent(_, out) => {
-            (Request::persistent(Work::Collective(plan.map(Rc::new)), &comm.header), out)
-        }
-    };
-    out.set(rank.launch(operation, request)?);
     Ok(())
 }
 
-/// Only a barrier tells a rank anything by ending. From the others, it waits for its data if any.
-fn block(rank: &Rank, call: Call, plan: Option<Plan>) -> Result {
-    let Some(plan) = plan else {
-        rank.perform(call);
-        return Ok(());
-    };
-    rank.submit(call);
-    plan.take(rank)
+/// Apart, as a waiting rank's frames get copied.
+#[inline(never)]
+fn enter(
+    rank: &Rank,
+    kind: CollectiveKind,
+    comm: CommHandle,
+    describe: Describe<'_>,
+) -> Result<Option<Rc<Plan>>> {
+    let (operation, plan) = Context { rank, comm: &*rank.comm(comm)?, kind }.plan(describe)?;
+    plan.iter().for_each(|plan| plan.give(rank));
+    rank.submit(Call::Operate(operation, Launch::Blocking));
+    Ok(plan)
+}
+
+/// A persistent one has hints.
+fn launch(
+    rank: &Rank,
+    kind: CollectiveKind,
+    comm: CommHandle,
+    hints: Option<InfoHandle>,
+    describe: Describe<'_>,
+) -> Result<RequestHandle> {
+    let comm = rank.comm(comm)?;
+    hints.map(|info| rank.hints(info)).transpose()?;
+    let (operation, plan) = Context { rank, comm: &comm, kind }.plan(describe)?;
+    if hints.is_some() {
+        return rank.launch(operation, Request::persistent(Work::Collective(plan), &comm.header));
+    }
+    plan.iter().for_each(|plan| plan.give(rank));
+    rank.launch(operation, Request::active(Work::Collective(plan), &comm.header))
 }
 
 macro_rules! collectives {
@@ -104,20 +109,20 @@ macro_rules! collectives {
         ($($name:ident: $type:ty),*) $describe:expr;
     )*) => {$(
         pub fn $blocking(rank: &Rank, $($name: $type,)* comm: CommHandle) -> Result {
-            run(rank, $kind, comm, Form::Blocking, &$describe)
+            block(rank, $kind, comm, &$describe)
         }
 
         pub fn $immediate(
             rank: &Rank, $($name: $type,)* comm: CommHandle, request: Out<RequestHandle>,
         ) -> Result {
-            run(rank, $kind, comm, Form::Immediate(request), &$describe)
+            launch(rank, $kind, comm, None, &$describe).map(|handle| request.set(handle))
         }
 
         pub fn $persistent(
             rank: &Rank, $($name: $type,)* comm: CommHandle, info: InfoHandle,
             request: Out<RequestHandle>,
         ) -> Result {
-            run(rank, $kind, comm, Form::Persistent(info, request), &$describe)
+            launch(rank, $kind, comm, Some(info), &$describe).map(|handle| request.set(handle))
         }
     )*};
 }

@@ -48,9 +48,14 @@ impl Rank {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn committed_datatype(&self, handle: DatatypeHandle) -> Result<Datatype> {
-        let datatype = self.datatype(handle)?;
+        Datatype::predefined(handle.0).map_or_else(|| self.committed_derived(handle), Ok)
+    }
+
+    #[inline(never)]
+    fn committed_derived(&self, handle: DatatypeHandle) -> Result<Datatype> {
+        let datatype = self.derived_datatype(handle)?;
         ensure!(datatype.is_committed(), MPI_ERR_TYPE, "the datatype needs MPI_Type_commit first");
         Ok(datatype)
     }

@@ -89,6 +89,7 @@ pub struct Coroutines {
     guests: &'static [Guest],
     globals: Globals,
     stacks: RefCell<Stacks>,
+    prefetched: Cell<WorldRank>,
     life: &'static Life,
     sites: Rc<dyn Sites>,
 }
@@ -114,6 +115,7 @@ impl Coroutines {
             globals: Globals::new(executable, job.ranks)?,
             stacks: RefCell::new(Stacks::new(job.ranks, stacks::size_for(job))?),
             guests: (0..job.ranks).map(WorldRank).map(Guest::new).collect::<Vec<_>>().leak(),
+            prefetched: Cell::default(),
             sites,
         })
     }
@@ -128,13 +130,13 @@ impl Coroutines {
         if last.is_some_and(|last| ptr::eq(last, guest)) {
             return;
         }
-        self.stacks.borrow().prefetch(rank);
-        // SAFETY: no rank is running.
-        if let Some(state) = unsafe { &*guest.context.slot.get() } {
-            state.prefetch();
-        }
+        self.prefetch(rank);
         if let Some(last) = last.filter(|last| !last.has_ended.get()) {
             self.globals.put_away(last.context.rank);
+        }
+        // SAFETY: no rank is running.
+        if let Some(state) = unsafe { &*guest.context.slot.get() } {
+            state.prefetch_objects();
         }
         let has_started = guest.stack_top.get() != 0;
         self.globals.bring_back(has_started.then_some(rank));
@@ -175,6 +177,18 @@ impl Coroutines {
 }
 
 impl Host for Coroutines {
+    #[inline]
+    fn prefetch(&self, rank: WorldRank) {
+        if self.prefetched.replace(rank) == rank {
+            return;
+        }
+        self.stacks.borrow().prefetch(rank);
+        // SAFETY: no rank is running.
+        if let Some(state) = unsafe { &*self.guests[rank.index()].context.slot.get() } {
+            prefetch(&**state);
+        }
+    }
+
     fn resume(&self, rank: WorldRank) -> Result<Resumed> {
         let guest = &self.guests[rank.index()];
         prefetch(guest);

@@ -123,7 +123,7 @@ impl Stacks {
 
     #[inline]
     pub fn prefetch(&self, rank: WorldRank) {
-        self.tenants[rank.index()].aside.chunks(1024).take(3).for_each(prefetch);
+        prefetch(&self.tenants[rank.index()].aside[..]);
     }
 
     /// Puts the frames of `rank` in place.

@@ -41,6 +41,17 @@ impl Pinning {
     }
 }
 
+/// For this process and its children. One that is woken would otherwise take the core from its
+/// waker, which must then be run once more, only to fall asleep.
+pub fn forgo_preemption() {
+    // SAFETY: neither call has a precondition. It is only a matter of speed.
+    unsafe {
+        if libc::sched_getscheduler(0) == libc::SCHED_OTHER {
+            libc::sched_setscheduler(0, libc::SCHED_BATCH, &libc::sched_param { sched_priority: 0 });
+        }
+    }
+}
+
 pub fn follow_engine() {
     let core = board::get().mailbox.core.load(Relaxed);
     if CORE.swap(core, Relaxed) != core {

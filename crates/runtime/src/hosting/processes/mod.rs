@@ -45,6 +45,7 @@ pub struct Processes {
 impl Processes {
     /// Gives `None` in the process of each rank, at its first turn.
     pub fn fork(board: SegmentId, sites: Rc<dyn Sites>) -> Result<Option<Self>> {
+        affinity::forgo_preemption();
         Ok(Keeper::start(board)?.map(|keeper| Self {
             keeper,
             started: vec![Cell::new(false); board::seats().len()],
