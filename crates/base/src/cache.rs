@@ -1,6 +1,7 @@
 //! Hints to the processor's cache. A large simulation spends much of its time waiting for memory,
 //! yet often knows what it will touch next.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use prefetch_index::prefetch_index;
@@ -26,6 +27,11 @@ impl Whereabouts {
     #[inline(always)]
     pub fn of<T: ?Sized>(value: &T) -> Self {
         Self { start: std::ptr::from_ref(value).addr(), bytes: size_of_val(value).min(MOST_BYTES) }
+    }
+
+    #[inline(always)]
+    pub fn between(addresses: Range<usize>) -> Self {
+        Self { start: addresses.start, bytes: addresses.len().min(MOST_BYTES) }
     }
 
     /// With its counts of references, which lie before it.

@@ -62,13 +62,13 @@ impl<E> Default for Calendar<E> {
 }
 
 impl<E: Copy> Calendar<E> {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, now: f64, delay: f64, event: E) -> Ticket {
         self.push_at(now + delay, delay, event)
     }
 
     /// `delay` is a hint of how far off the date is.
-    #[inline]
+    #[inline(always)]
     pub fn push_at(&mut self, date: f64, delay: f64, event: E) -> Ticket {
         let slot = Slot { date, next: Ticket::NONE, event };
         let ticket = match self.slots.get_mut(self.vacant.index()) {

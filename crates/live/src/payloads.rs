@@ -50,7 +50,7 @@ impl Payloads {
     }
 
     /// The data of a message. That of a cancelled send is dropped.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, status: Status) -> Option<Payload> {
         let mut remove = |ticket| key(ticket).map_or_else(Payload::new, |key| self.0.remove(key));
         match status {

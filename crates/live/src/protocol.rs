@@ -4,7 +4,6 @@
 //! over. The engine carries the commands out in order, and resumes the rank at the date at which
 //! the last one ends.
 
-
 use bytes::BytesMut;
 use mpirage_base::{Seconds, Speed};
 use mpirage_mpi::{Call, Outcome, RequestId, Site, Ticket};

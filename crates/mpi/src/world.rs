@@ -93,7 +93,13 @@ impl World {
     /// A guess at the rank that runs next, for prefetching.
     #[inline]
     pub fn likely_next(&self) -> Option<WorldRank> {
-        self.0.state.borrow().scheduler.foreseen.map(|task| WorldRank(task.0)).filter(|rank| rank.0 < self.size())
+        self.0
+            .state
+            .borrow()
+            .scheduler
+            .foreseen
+            .map(|task| WorldRank(task.0))
+            .filter(|rank| rank.0 < self.size())
     }
 
     /// Only the first call counts.

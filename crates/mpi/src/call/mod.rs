@@ -107,6 +107,28 @@ pub enum Launch {
     Persistent(RequestId),
 }
 
+impl From<Send> for Operation {
+    #[inline(always)]
+    fn from(send: Send) -> Self {
+        Self::Send(send)
+    }
+}
+
+impl From<Receive> for Operation {
+    #[inline(always)]
+    fn from(receive: Receive) -> Self {
+        Self::Receive(receive)
+    }
+}
+
+/// Unlike a call, its parts may need no destructor, and so can travel in registers.
+impl<O: Into<Operation>> From<(O, Launch)> for Call {
+    #[inline(always)]
+    fn from((operation, launch): (O, Launch)) -> Self {
+        Self::Operate(operation.into(), launch)
+    }
+}
+
 impl Launch {
     pub fn request(self) -> Option<RequestId> {
         match self {

@@ -55,14 +55,15 @@ impl State {
     }
 
     /// With no `peer`, the address is the rank's own.
-    #[inline]
+    #[inline(always)]
     pub fn address(&self, rank: WorldRank, id: CommId, peer: Option<CommRank>) -> Result<Address> {
         let number = peer.map_or(rank.0, |peer| peer.0);
         if id == CommId::WORLD && (number as usize) < self.ranks.len() {
             let (me, peer) = (CommRank(rank.0), WorldRank(number));
             return Ok(Address { context: ContextId::WORLD, me, peer });
         }
-        self.look_up(rank, id, peer)
+        let Address { context, me, peer } = self.look_up(rank, id, peer)?;
+        Ok(Address { context, me, peer })
     }
 
     #[inline(never)]

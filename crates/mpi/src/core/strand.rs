@@ -163,7 +163,8 @@ impl Strand {
     async fn pay_and_send(&self, overheads: &Overheads, letter: Letter, manner: Manner) -> Handle {
         if manner.immediate {
             self.sleep(overheads.immediate_send.of(letter.size)).await;
-        } else if self.is_detached(manner.mode, letter.size) || manner.mode == SendMode::Synchronous {
+        } else if self.is_detached(manner.mode, letter.size) || manner.mode == SendMode::Synchronous
+        {
             self.sleep(overheads.send.of(letter.size)).await;
         }
         self.post_send(letter, manner)
@@ -194,18 +195,18 @@ impl Strand {
     }
 
     /// Returns once all are complete and their receive overheads are paid.
-    #[inline]
+    #[inline(always)]
     pub fn wait_all(&self, handles: impl AsRef<[Handle]>) -> impl Future<Output = ()> {
         self.wait::<false>(handles)
     }
 
     /// Waits for all, and releases them.
-    #[inline]
+    #[inline(always)]
     pub fn finish(&self, handles: impl AsRef<[Handle]>) -> impl Future<Output = ()> {
         self.wait::<true>(handles)
     }
 
-    #[inline]
+    #[inline(always)]
     fn wait<const RELEASE: bool>(&self, handles: impl AsRef<[Handle]>) -> impl Future<Output = ()> {
         let mut park = self.park_if(self.watch_pending(handles.as_ref()) > 0);
         let (since, mut paying) = (self.world.now(), false);

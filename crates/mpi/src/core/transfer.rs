@@ -127,7 +127,7 @@ impl State {
         self.transfers[handle.index() as usize].waiters[usize::from(handle.receives())] = task;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_transfer(&mut self, letter: Letter, flags: Flags) -> u32 {
         let (waiters, worker) = ([TaskId::NONE; 2], TaskId::NONE);
         let index = self.transfers.insert(Transfer {

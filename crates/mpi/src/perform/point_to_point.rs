@@ -87,13 +87,15 @@ impl Strand {
     #[inline(always)]
     pub(crate) fn as_posting<'a>(&self, call: &'a Call) -> Option<Posting<'a>> {
         match call {
-            Call::Operate(Operation::Send(send), launch) if !self.has_overheads() => match *launch {
-                Launch::Immediate(request) => Some(Posting::Send(send, Some(request))),
-                Launch::Blocking if self.is_detached(send.mode, send.size) => {
-                    Some(Posting::Send(send, None))
+            Call::Operate(Operation::Send(send), launch) if !self.has_overheads() => {
+                match *launch {
+                    Launch::Immediate(request) => Some(Posting::Send(send, Some(request))),
+                    Launch::Blocking if self.is_detached(send.mode, send.size) => {
+                        Some(Posting::Send(send, None))
+                    }
+                    _ => None,
                 }
-                _ => None,
-            },
+            }
             &Call::Operate(Operation::Receive(ref receive), Launch::Immediate(request)) => {
                 Some(Posting::Receive(receive, request))
             }
@@ -125,7 +127,7 @@ impl Strand {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn post_receive(&self, receive: &Receive) -> Result<Handle> {
         match receive.mode {
             ReceiveMode::Claimed(claim) => self.receive_claimed(claim),

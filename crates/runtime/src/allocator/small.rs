@@ -16,8 +16,7 @@ use rustix::mm::{Advice, madvise};
 use crate::hosting::Turnwise;
 
 const GRAIN: usize = 16;
-/// A block keeps its class for good. Larger ones, which ranks tend to outgrow together, go to `malloc`.
-const LARGEST: usize = 1 << 10;
+const LARGEST: usize = 32 << 10;
 /// The first chunk is too small for a huge page, which a short run would not repay.
 const FIRST_CHUNK: Layout = Layout::new::<[u128; 1 << 16]>();
 const HUGE_PAGE: usize = 2 << 20;
@@ -142,7 +141,9 @@ mod tests {
         let class = |size| Class::of(Layout::from_size_align(size, 1).unwrap()).map(|it| it.0);
         for size in 1..=LARGEST {
             let room = class(size).unwrap();
-            assert!(room.is_multiple_of(GRAIN) && (size..size + GRAIN.max(size / 8)).contains(&room));
+            assert!(
+                room.is_multiple_of(GRAIN) && (size..size + GRAIN.max(size / 8)).contains(&room)
+            );
             assert_eq!(class(room), Some(room));
         }
         assert_eq!(class(LARGEST + 1), None);

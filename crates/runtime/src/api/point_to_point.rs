@@ -88,10 +88,16 @@ enum Ending {
 }
 
 #[inline(always)]
-fn take(rank: &Rank, comm: &Comm, operation: Operation, buffer: Buffer, ending: Ending) -> Result {
+fn take(
+    rank: &Rank,
+    comm: &Comm,
+    operation: impl Into<Operation>,
+    buffer: Buffer,
+    ending: Ending,
+) -> Result {
     match ending {
         Ending::Now(out) => {
-            let mut reply = rank.perform(Call::Operate(operation, Launch::Blocking));
+            let mut reply = rank.wait_for((operation, Launch::Blocking));
             let data = reply.payloads.pop().unwrap_or_default();
             let (status, result) = receive_into(&buffer, reply.outcome.status, &data);
             out.set(status);
@@ -121,7 +127,7 @@ macro_rules! sends {
         ) -> Result {
             let comm = rank.comm(comm)?;
             let message = Outgoing::new(&comm, rank.buffer(buf, count, datatype)?, dest, tag)?;
-            let send = Operation::Send(message.pack(rank, SendMode::$mode, &comm)?);
+            let send = message.pack(rank, SendMode::$mode, &comm)?;
             request.set(rank.launch(send, Request::active(Work::Fixed(0), &comm.header))?);
             Ok(())
         }
@@ -148,9 +154,9 @@ sends! {
 /// Only a synchronous send tells the program anything by ending, so it runs ahead of the others.
 #[inline(always)]
 fn send_now(rank: &Rank, comm: &Comm, message: &Outgoing, mode: SendMode) -> Result {
-    let call = Call::Operate(Operation::Send(message.pack(rank, mode, comm)?), Launch::Blocking);
+    let call = (message.pack(rank, mode, comm)?, Launch::Blocking);
     if mode == SendMode::Synchronous {
-        drop(rank.perform(call))
+        drop(rank.wait_for(call))
     } else {
         rank.submit(call)
     }
@@ -163,7 +169,7 @@ fn set_send_up(
     message: Outgoing,
     mode: SendMode,
 ) -> Result<RequestHandle> {
-    let send = Operation::Send(message.describe(mode, comm, NO_PAYLOAD));
+    let send = message.describe(mode, comm, NO_PAYLOAD);
     let buffered = mode == SendMode::Buffered;
     let work =
         message.into_buffer().map_or(Work::Fixed(0), |buffer| Work::Send { buffer, buffered });
@@ -192,7 +198,7 @@ now_and_later! {
     ) {
         let (comm, buffer) = (rank.comm(comm)?, rank.buffer(buf, count, datatype)?);
         let receive = receive(ReceiveMode::Standard, wanted(&comm, source, tag)?, &buffer);
-        take(rank, &comm, Operation::Receive(receive), buffer, ending)
+        take(rank, &comm, receive, buffer, ending)
     }
 
     sendrecv, isendrecv(
@@ -256,7 +262,7 @@ fn receive_claimed(
     let source = claim.map_or(MPI_PROC_NULL, |_| MPI_ANY_SOURCE);
     let receive = receive(mode, wanted(&comm, source, MPI_ANY_TAG)?, &buffer);
     message.set(MPI_MESSAGE_NULL);
-    let result = take(rank, &comm, Operation::Receive(receive), buffer, ending);
+    let result = take(rank, &comm, receive, buffer, ending);
     claim.map(|claim| rank.requests.remove(claim)).transpose()?;
     result.map_err(|error| if claim.is_some() { error.on(&comm.header) } else { error })
 }
@@ -281,7 +287,7 @@ pub fn recv_init(
     let (comm, buffer) = (rank.comm(comm)?, rank.buffer(buf, count, datatype)?);
     let receive = receive(ReceiveMode::Standard, wanted(&comm, source, tag)?, &buffer);
     let persistent = Request::persistent(Work::Receive(buffer), &comm.header);
-    request.set(rank.launch(Operation::Receive(receive), persistent)?);
+    request.set(rank.launch(receive, persistent)?);
     Ok(())
 }
 

@@ -54,6 +54,20 @@ impl Buffer {
         }
     }
 
+    /// Unpacks into [`Buffer::block`], which `packed` must fit.
+    ///
+    /// # Safety
+    /// As for that.
+    #[inline]
+    pub unsafe fn unpack_block(&self, displacement: i64, packed: &[u8]) {
+        let offset = displacement.wrapping_mul(self.datatype.extent()) as isize;
+        let address = self.address.wrapping_offset(offset);
+        if !crate::extensions::is_folded(address) {
+            // SAFETY: the caller's promise.
+            unsafe { self.datatype.map().scatter(address, packed) };
+        }
+    }
+
     pub fn address(&self) -> *mut u8 {
         self.address
     }

@@ -3,6 +3,7 @@
 //! Invariant: the compute meter runs exactly while no thread of the rank is inside, and one thread
 //! is inside at a time. Coroutines have one thread, and skip the lock.
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -10,7 +11,7 @@ use std::time::Duration;
 
 use mpirage_mpi::Site;
 
-use super::context::{self, Context, Mode};
+use super::context::{self, Context, Mode, Turnwise};
 use super::meter::{self, Bursts};
 use super::{processes, sites, start, threads};
 
@@ -18,12 +19,14 @@ static LOCK: Mutex<()> = Mutex::new(());
 static HOLDER: AtomicUsize = AtomicUsize::new(0);
 /// The holder is in an MPI call, which may wait for the other threads.
 static HELD_FOR_MPI: AtomicBool = AtomicBool::new(false);
+/// Kept out of the frames that a waiting rank holds.
+static LAST_BURSTS: Turnwise<Cell<Bursts>> = Turnwise(Cell::new(Bursts::NONE));
 
 /// The rank is in the library until this is dropped.
 pub struct Inside {
     context: &'static Context,
     site: Site,
-    bursts: Bursts,
+    is_metered: bool,
     nested: bool,
     lock: Option<MutexGuard<'static, ()>>,
 }
@@ -98,14 +101,17 @@ impl Inside {
         locate: impl FnOnce(bool) -> Site,
     ) -> Self {
         let nested = context.depth.replace(context.depth.get() + 1) > 0;
-        let bursts = if nested { Bursts::default() } else { meter::pause() };
-        Self { context, site: locate(nested), bursts, nested, lock }
+        let is_metered = !nested && meter::is_on();
+        if is_metered {
+            LAST_BURSTS.0.set(meter::pause());
+        }
+        Self { context, site: locate(nested), is_metered, nested, lock }
     }
 
-    /// What the program computed since it last left the library.
+    /// What the program computed since it last left the library. Ask before the rank hands over.
     #[inline]
-    pub fn bursts(&self) -> Bursts {
-        self.bursts
+    pub fn bursts(&self) -> Option<Bursts> {
+        self.is_metered.then(|| LAST_BURSTS.0.get())
     }
 
     /// Means the same in every process of the run.

@@ -29,7 +29,7 @@ pub struct Burst {
 }
 
 /// In nanoseconds: what ran alone, and what so many threads ran side by side.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Bursts {
     serial: i64,
     parallel: i64,
@@ -37,6 +37,8 @@ pub struct Bursts {
 }
 
 impl Bursts {
+    pub const NONE: Self = Self { serial: 0, parallel: 0, threads: 0 };
+
     /// The busiest thread's lead over the others' mean ran alone, and the rest side by side. So
     /// the total is kept, and on enough cores the bursts last as long as the busiest thread.
     fn of_threads(times: &[i64]) -> Self {
@@ -47,11 +49,6 @@ impl Bursts {
         let parallel =
             if busy > 1 { ((total - busiest) * busy / (busy - 1)).min(total) } else { 0 };
         Self { serial: total - parallel, parallel, threads: busy as u32 }
-    }
-
-    #[inline]
-    pub fn is_empty(self) -> bool {
-        self.serial <= 0 && self.parallel <= 0
     }
 
     #[inline]
@@ -92,18 +89,13 @@ fn start_burst() {
     BURST_START.store(now, Relaxed);
 }
 
-#[inline(always)]
-pub fn pause() -> Bursts {
-    match ON.load(Relaxed) {
-        false => Bursts::default(),
-        true if threads::are_metered() => pause_threads(),
-        true => Bursts { serial: burst_so_far(), ..Bursts::default() },
-    }
-}
-
+/// For a meter that is on.
 #[inline(never)]
-fn pause_threads() -> Bursts {
-    Bursts::of_threads(&threads::take_times())
+pub fn pause() -> Bursts {
+    if threads::are_metered() {
+        return Bursts::of_threads(&threads::take_times());
+    }
+    Bursts { serial: burst_so_far(), ..Bursts::NONE }
 }
 
 /// The thread has been off the CPU, however briefly, so its two clocks have drifted apart.
@@ -111,7 +103,7 @@ pub fn was_parked() {
     MARK_WALL.store(0, Relaxed);
 }
 
-#[inline(never)]
+#[inline]
 pub fn burst_so_far() -> i64 {
     let start = BURST_START.load(Relaxed);
     let wall = read(ClockId::Monotonic) - start;
@@ -139,8 +131,7 @@ mod tests {
     #[test]
     fn a_serial_part_stays_serial() {
         let bursts = Bursts::of_threads(&[5_000, 2_000, 2_000, 2_000, 0]);
-        let shape: Vec<_> =
-            bursts.iter().map(|b| ((b.cpu.0 * 1e9).round(), b.threads)).collect();
+        let shape: Vec<_> = bursts.iter().map(|b| ((b.cpu.0 * 1e9).round(), b.threads)).collect();
         assert_eq!(shape, [(3_000.0, 1), (8_000.0, 4)]);
     }
 

@@ -34,16 +34,22 @@ impl Layout {
     }
 
     pub fn block(&self, index: u32) -> Buffer {
-        let (base, (displacement, count)) = match self {
+        let (base, (displacement, count)) = self.place_of(index);
+        // SAFETY: these are the blocks that the program gave the call.
+        unsafe { base.block(displacement, count) }.expect("a block is no larger than the whole")
+    }
+
+    /// A buffer, and the block's displacement and count in it.
+    #[inline(always)]
+    fn place_of(&self, index: u32) -> (&Buffer, (i64, usize)) {
+        match self {
             Self::Equal(all, blocks) => {
                 let count = all.count() / *blocks as usize;
                 (all, (count as i64 * i64::from(index), count))
             }
             Self::Varied(base, blocks) => (base, blocks[index as usize]),
-            Self::Separate(blocks) => return blocks[index as usize].clone(),
-        };
-        // SAFETY: these are the blocks that the program gave the call.
-        unsafe { base.block(displacement, count) }.expect("a block is no larger than the whole")
+            Self::Separate(all) => (&all[index as usize], (0, all[index as usize].count())),
+        }
     }
 
     pub fn has_data(&self) -> bool {
@@ -101,15 +107,18 @@ impl Layout {
 
     pub fn unpack_pieces<'a>(&self, pieces: impl Iterator<Item = &'a [u8]>) -> Result {
         let mut filled = (0..self.len()).zip(pieces).filter(|(_, piece)| !piece.is_empty());
-        filled.try_for_each(|(index, piece)| unpack_whole(&self.block(index), piece, piece.len()))
+        filled.try_for_each(|(index, piece)| {
+            let (base, (displacement, count)) = self.place_of(index);
+            let room = count * base.datatype().size();
+            // SAFETY: these are the blocks that the program gave the call.
+            unsafe { base.unpack_block(displacement, &piece[..piece.len().min(room)]) };
+            check_room(piece.len(), room)
+        })
     }
 
     fn size_of(&self, index: u32) -> usize {
-        match self {
-            Self::Equal(all, blocks) => all.size() / *blocks as usize,
-            Self::Varied(base, blocks) => blocks[index as usize].1 * base.datatype().size(),
-            Self::Separate(blocks) => blocks[index as usize].size(),
-        }
+        let (base, (_, count)) = self.place_of(index);
+        count * base.datatype().size()
     }
 
     fn each_size(&self) -> impl Iterator<Item = usize> + Clone {
@@ -121,8 +130,12 @@ impl Layout {
 /// carries none.
 #[inline(always)]
 pub fn unpack_whole(buffer: &Buffer, message: &[u8], size: usize) -> Result {
-    let room = buffer.size();
     buffer.unpack(message);
+    check_room(size, buffer.size())
+}
+
+#[inline(always)]
+fn check_room(size: usize, room: usize) -> Result {
     ensure!(size <= room, MPI_ERR_TRUNCATE, "a message of {size} bytes is truncated to {room}");
     Ok(())
 }

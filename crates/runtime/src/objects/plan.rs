@@ -65,7 +65,9 @@ impl Plan {
     ) -> Result {
         let operands = match collected {
             Collected::Blocks(blocks) => return layout.unpack(&blocks),
-            Collected::Pieces(pieces) => return layout.unpack_pieces(pieces.iter().map(|it| &**it)),
+            Collected::Pieces(pieces) => {
+                return layout.unpack_pieces(pieces.iter().map(|it| &**it));
+            }
             Collected::Operands(operands) => operands,
         };
         let (operator, datatype) = self.flow.operator.zip(layout.datatype()).expect("it reduces");

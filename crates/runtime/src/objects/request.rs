@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use mpirage_live::Payload;
-use mpirage_mpi::{Call, Launch, Operation, RequestId, Status as Timed};
+use mpirage_mpi::{Launch, Operation, RequestId, Status as Timed};
 
 use super::{Comm, Generalised, Header, Plan, Table, kind, slot_of, unpack_whole};
 use crate::abi::*;
@@ -142,10 +142,14 @@ impl Requests {
 impl Rank {
     /// Starts an operation, or sets a persistent one up. Gives the handle of its request.
     #[inline(always)]
-    pub fn launch(&self, operation: Operation, request: Request) -> Result<RequestHandle> {
+    pub fn launch(
+        &self,
+        operation: impl Into<Operation>,
+        request: Request,
+    ) -> Result<RequestHandle> {
         let launch = if request.persistent { Launch::Persistent } else { Launch::Immediate };
         let handle = self.requests.insert(request)?;
-        self.submit(Call::Operate(operation, launch(id_of(handle))));
+        self.submit((operation, launch(id_of(handle))));
         Ok(handle)
     }
 

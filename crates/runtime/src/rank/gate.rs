@@ -65,12 +65,13 @@ pub fn end(inside: &Inside) {
 impl Rank {
     #[inline(always)]
     fn arrive(inside: &Inside) -> &Self {
+        let bursts = inside.bursts();
         let rank = Self::current(inside);
         if let Some(cpu) = rank.polls.enter() {
-            Self::report_sample(inside.bursts(), cpu);
+            Self::report_sample(bursts, cpu);
         }
-        if !inside.bursts().is_empty() {
-            rank.bill(inside.bursts());
+        if let Some(bursts) = bursts {
+            rank.bill(bursts);
         }
         rank
     }
@@ -81,9 +82,10 @@ impl Rank {
     }
 
     #[cold]
-    fn report_sample(bursts: Bursts, cpu: Seconds) {
+    fn report_sample(bursts: Option<Bursts>, cpu: Seconds) {
         // The sample holds the meter's own system calls, and the meter's reading does not.
-        let metered = bursts.iter().map(|burst| burst.cpu).reduce(|a, b| a + b);
+        let metered =
+            bursts.into_iter().flat_map(Bursts::iter).map(|burst| burst.cpu).reduce(|a, b| a + b);
         let cpu = metered.map_or(cpu, |metered| metered.min(cpu));
         exchange().batch.commands.push(Command::BetweenPolls(cpu));
     }

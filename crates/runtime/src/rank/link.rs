@@ -29,7 +29,7 @@ pub(super) fn exchange() -> RefMut<'static, Exchange> {
 impl Rank {
     /// Makes a call that the rank need not wait for.
     #[inline(always)]
-    pub fn submit(&self, call: Call) {
+    pub fn submit(&self, call: impl Into<Call>) {
         self.queue_call(call);
         let is_full = |exchange: &Exchange| {
             exchange.batch.commands.len() >= MOST_COMMANDS || exchange.queued_bytes >= MOST_BYTES
@@ -40,21 +40,28 @@ impl Rank {
     }
 
     /// Makes a call, and returns when it has ended. Drop the reply before the next call.
-    #[inline(always)]
+    #[inline]
     pub fn perform(&self, call: Call) -> RefMut<'_, Reply> {
         if call.is_poll() {
             return self.poll(call);
         }
+        self.wait_for(call)
+    }
+
+    /// The same, for a call that is no poll.
+    #[inline(always)]
+    pub fn wait_for(&self, call: impl Into<Call>) -> RefMut<'_, Reply> {
         self.queue_call(call);
         self.hand_over();
         self.reply()
     }
 
     #[inline(always)]
-    fn queue_call(&self, call: Call) {
+    fn queue_call(&self, call: impl Into<Call>) {
         self.has_called.set(true);
         // Made in its place: a copy of what was just written field by field would stall.
-        self.commands().extend(iter::once_with(|| Command::Perform(call, self.site.get())));
+        let (mut commands, site) = (self.commands(), self.site.get());
+        commands.extend(iter::once(call).map(|call| Command::Perform(call.into(), site)));
     }
 
     /// The batch, with all that the rank owes so far.

@@ -7,19 +7,23 @@
 use std::num::NonZeroUsize;
 use std::slice;
 
-use mpirage_base::{Diagnostic, Result, prefetch};
+use mpirage_base::{Diagnostic, Result, Whereabouts, prefetch};
 use mpirage_mpi::WorldRank;
 use mpirage_simulation::Job;
 use rustix::mm::Advice;
+use rustix::param::page_size;
 use rustix::process::{Resource, getrlimit};
 
 use crate::hosting::memory::Mapping;
 
 /// In a run of up to so many ranks, each has a stack to itself.
-const FEW: usize = 256;
+const FEW: usize = 64;
 /// In a larger one, so has the first, which often leads the others; a later rank opens a stack
 /// only if the last one holds more than this.
 const SMALL_FRAMES: usize = 8 << 10;
+/// Enough for a small program in any common call. Ranks outgrow their room together, and nobody
+/// would want what they leave.
+const ASIDE_STEP: usize = 2560;
 /// Each takes two of the 65,530 mappings that a process has by default.
 const MOST_STACKS: usize = 12_288;
 /// Wide, since a program that others compiled may step over a guard without touching it.
@@ -60,6 +64,7 @@ unsafe impl corosensei::stack::Stack for Stack {
 pub struct Stacks {
     memory: &'static Mapping,
     size: usize,
+    stride: usize,
     /// Whose frames each open stack holds.
     occupants: Vec<WorldRank>,
     tenants: Vec<Tenant>,
@@ -77,12 +82,15 @@ struct Tenant {
 impl Stacks {
     pub fn new(ranks: u32, size: usize) -> Result<Self> {
         let addresses = getrlimit(Resource::As).current.map_or(usize::MAX, |all| all as usize / 8);
-        let count = (addresses / (GUARD + size)).clamp(1, MOST_STACKS).min(ranks as usize);
-        let memory = Mapping::reserved(count * (GUARD + size)).map_err(refusal)?;
+        // Tops that are a round number of pages apart would compete for one set of the TLB.
+        let stride = GUARD + size + page_size();
+        let count = (addresses / stride).clamp(1, MOST_STACKS).min(ranks as usize);
+        let memory = Mapping::reserved(count * stride).map_err(refusal)?;
         memory.advise(Advice::LinuxNoHugepage);
         Ok(Self {
             memory: Box::leak(Box::new(memory)),
             size,
+            stride,
             occupants: Vec::new(),
             tenants: vec![Tenant::default(); ranks as usize],
         })
@@ -94,7 +102,7 @@ impl Stacks {
 
     #[inline]
     fn top(&self, stack: usize) -> usize {
-        self.memory.as_ptr() as usize + (stack + 1) * (GUARD + self.size)
+        self.memory.as_ptr() as usize + (stack + 1) * self.stride
     }
 
     /// Finds a stack for a rank that is about to start, and clears it.
@@ -103,7 +111,7 @@ impl Stacks {
         let is_heavy = |last: &WorldRank| {
             (1..self.top(count - 1) - SMALL_FRAMES).contains(&self.tenants[last.index()].end)
         };
-        let has_room = (count + 1) * (GUARD + self.size) <= self.memory.len();
+        let has_room = (count + 1) * self.stride <= self.memory.len();
         let unshared = if self.tenants.len() <= FEW { FEW } else { 2 };
         if has_room && (count < unshared || self.occupants.last().is_some_and(is_heavy)) {
             self.memory.open(self.top(count) - self.size..self.top(count)).map_err(refusal)?;
@@ -123,7 +131,12 @@ impl Stacks {
 
     #[inline]
     pub fn prefetch(&self, rank: WorldRank) {
-        prefetch(&self.tenants[rank.index()].aside[..]);
+        let Tenant { stack, end, ref aside } = self.tenants[rank.index()];
+        if aside.is_empty() && end != 0 {
+            Whereabouts::between(end..self.top(stack)).prefetch();
+        } else {
+            prefetch(&aside[..]);
+        }
     }
 
     /// Puts the frames of `rank` in place.
@@ -137,7 +150,7 @@ impl Stacks {
         let Tenant { end, aside, .. } = &mut self.tenants[last.index()];
         aside.clear();
         if *end != 0 {
-            aside.reserve_exact(top - *end);
+            aside.reserve_exact((top - *end).next_multiple_of(ASIDE_STEP));
             // SAFETY: this part of the stack is open, and no rank is running.
             aside
                 .extend_from_slice(unsafe { slice::from_raw_parts(*end as *const u8, top - *end) });

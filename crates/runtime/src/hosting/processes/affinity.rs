@@ -47,7 +47,11 @@ pub fn forgo_preemption() {
     // SAFETY: neither call has a precondition. It is only a matter of speed.
     unsafe {
         if libc::sched_getscheduler(0) == libc::SCHED_OTHER {
-            libc::sched_setscheduler(0, libc::SCHED_BATCH, &libc::sched_param { sched_priority: 0 });
+            libc::sched_setscheduler(
+                0,
+                libc::SCHED_BATCH,
+                &libc::sched_param { sched_priority: 0 },
+            );
         }
     }
 }
