@@ -3,9 +3,13 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
+use mpirage_base::prefetch;
+
 /// The room that large tables start with. It costs no memory until it is used, whereas a table
 /// that grows by copying touches twice the pages.
 const RESERVED_ROWS: usize = 1 << 15;
+/// About what stays in the cache of a core.
+const CACHED_BYTES: usize = 512 << 10;
 
 pub(crate) trait Id: Copy + PartialEq {
     fn new(index: usize) -> Self;
@@ -76,6 +80,12 @@ impl<I, T> Default for Table<I, T> {
 impl<I, T> Table<I, T> {
     pub fn large() -> Self {
         Self { rows: Vec::with_capacity(RESERVED_ROWS), id: PhantomData }
+    }
+
+    /// Whether it pays to prefetch its rows.
+    #[inline]
+    pub fn outgrows_cache(&self) -> bool {
+        size_of_val(&self.rows[..]) > CACHED_BYTES
     }
 }
 
@@ -172,6 +182,16 @@ impl<I: Id, T> Sparse<I, T> {
     #[inline]
     pub fn get(&self, key: usize) -> Option<&T> {
         self.rows.get((self.places[key] as usize).wrapping_sub(1))
+    }
+
+    /// Rows that are loaded together cost about as much as one.
+    #[inline]
+    pub fn prefetch(&self, keys: impl Iterator<Item = usize>) {
+        if self.rows.outgrows_cache() {
+            let last = self.rows.len() - 1;
+            let place = |key: usize| (self.places[key] as usize).wrapping_sub(1).min(last);
+            keys.for_each(|key| prefetch(&self.rows.rows[place(key)]));
+        }
     }
 
     #[inline]

@@ -103,6 +103,7 @@ impl Planner {
         if config.crosstraffic {
             platform.route(to, from, back)?;
         }
+        wires.prefetch(there.links.iter().chain(&back.links).map(|link| link.index()));
         plan.crossings.clear();
         let mut penalties = [0.0; 2];
         for (side, route) in [&*there, &*back].into_iter().enumerate() {

@@ -6,6 +6,9 @@ use super::lone::{CROWDED, is_lone};
 use super::{BundleId, NO_GROUP, Place, Solver, TOLERANCE, User, Way};
 use crate::Token;
 
+/// How many arrivals ahead their links are prefetched.
+const LOOKAHEAD: usize = 2;
+
 impl Solver {
     /// The flow ends when its level, summed over time, reaches `work`.
     #[inline]
@@ -45,6 +48,11 @@ impl Solver {
     pub(super) fn place_arrivals(&mut self) {
         for index in 0..self.arrivals.len() {
             let id = self.arrivals[index];
+            if self.resources.outgrows_cache() {
+                let due = if index == 0 { 0 } else { index + LOOKAHEAD };
+                let coming = self.arrivals.iter().take(index + LOOKAHEAD + 1).skip(due);
+                coming.for_each(|&coming| self.prefetch_links(coming));
+            }
             if !self.claim_links(id) {
                 self.disturb_lone_bundles(id);
                 self.announce(id);

@@ -150,6 +150,14 @@ impl Solver {
         prefetch(&self.bundles[bundle]);
     }
 
+    #[inline(never)]
+    pub(super) fn prefetch_links(&self, bundle: BundleId) {
+        for term in &self.terms.rows[self.bundles[bundle].terms()] {
+            prefetch(&self.resources[term.resource].capacity);
+            prefetch(&self.occupants[term.resource]);
+        }
+    }
+
     #[inline]
     pub fn is_idle(&self, bundle: BundleId) -> bool {
         self.bundles[bundle].place == Place::Idle

@@ -30,6 +30,9 @@ impl Solver {
             if !is_due(goal) {
                 return self.group_ends.set(id, progress.date_of(goal), &mut self.group_positions);
             }
+            if self.resources.outgrows_cache() {
+                self.prefetch_links(first);
+            }
             let bundle = &mut self.bundles[first];
             let (lead, counted) = (bundle.lead, bundle.counts);
             bundle.end_flows(|goal| is_due(goal - lead), ended);

@@ -22,7 +22,6 @@ pub fn is_kept(layout: Layout) -> bool {
 }
 
 /// A kept block that the layout fills at least half of.
-#[inline(never)]
 pub fn take(layout: Layout) -> Option<*mut u8> {
     let sizes = is_kept(layout).then(|| layout.size()..=2 * layout.size())?;
     KEPT.iter().find_map(|place| {

@@ -8,7 +8,14 @@ mod small;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
+use rustix::mm::Advice::LinuxHugepage;
+use rustix::mm::madvise;
+use rustix::param::page_size;
+
 pub use self::small::pool_for_this_thread;
+
+/// More than the room that tables start with, which a short run leaves untouched.
+const LEAST_WITH_HUGE_PAGES: usize = 5 << 20;
 
 struct Allocator;
 
@@ -24,7 +31,7 @@ unsafe impl GlobalAlloc for Allocator {
             return class.take();
         }
         // SAFETY: the caller's promise.
-        large::take(layout).unwrap_or_else(|| unsafe { System.alloc(layout) })
+        unsafe { alloc_unpooled(layout) }
     }
 
     #[inline]
@@ -57,7 +64,7 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             let new = Layout::from_size_align_unchecked(size, old.align());
             match [old, new].map(small::Class::of) {
-                [None, None] => return System.realloc(block, old, size),
+                [None, None] => return with_huge_pages(System.realloc(block, old, size), size),
                 [before, after] if before == after => return block,
                 _ => {}
             }
@@ -69,6 +76,26 @@ unsafe impl GlobalAlloc for Allocator {
             moved
         }
     }
+}
+
+/// # Safety
+/// The layout is not empty.
+#[inline(never)]
+unsafe fn alloc_unpooled(layout: Layout) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    let fresh = || with_huge_pages(unsafe { System.alloc(layout) }, layout.size());
+    large::take(layout).unwrap_or_else(fresh)
+}
+
+/// The tables of a large run of coroutines are read at random, and would mostly miss the TLB.
+fn with_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
+    if size >= LEAST_WITH_HUGE_PAGES && small::is_pooling() && !block.is_null() {
+        // All its pages: `realloc` cannot move a mapping that advice has split.
+        let start = block.map_addr(|address| address - address % page_size());
+        // SAFETY: the advice changes no content. It is only a matter of speed.
+        let _ = unsafe { madvise(start.cast(), block.addr() - start.addr() + size, LinuxHugepage) };
+    }
+    block
 }
 
 /// Whether any block of `malloc` is aligned well enough.

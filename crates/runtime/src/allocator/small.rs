@@ -11,8 +11,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use mpirage_base::prefetch;
-use rustix::mm::{Advice, madvise};
 
+use super::with_huge_pages;
 use crate::hosting::Turnwise;
 
 const GRAIN: usize = 16;
@@ -40,6 +40,10 @@ struct Pool {
 /// For good. No other thread should do much from now on.
 pub fn pool_for_this_thread() {
     OWNER.store(this_thread(), Relaxed);
+}
+
+pub fn is_pooling() -> bool {
+    OWNER.load(Relaxed) != 0
 }
 
 /// Unlike `pthread_self`, it costs no call.
@@ -97,7 +101,7 @@ impl Class {
         unsafe {
             match self.list() {
                 Some(list) => block.cast::<*mut u8>().write(list.replace(block)),
-                None if OWNER.load(Relaxed) == 0 => libc::free(block.cast()),
+                None if !is_pooling() => libc::free(block.cast()),
                 None => {}
             }
         }
@@ -118,15 +122,9 @@ impl Pool {
     fn add_chunk(&self) -> Option<()> {
         let huge = Layout::from_size_align(HUGE_PAGES_PER_CHUNK * HUGE_PAGE, HUGE_PAGE).ok()?;
         let layout = if self.fresh.get().is_null() { FIRST_CHUNK } else { huge };
-        // SAFETY: the layout is not empty, and the advice changes no content.
-        unsafe {
-            let chunk = ptr::NonNull::new(System.alloc(layout))?.as_ptr();
-            if layout == huge {
-                // It is only a matter of speed.
-                let _ = madvise(chunk.cast(), layout.size(), Advice::LinuxHugepage);
-            }
-            self.fresh.set(chunk);
-        }
+        // SAFETY: the layout is not empty.
+        let chunk = ptr::NonNull::new(unsafe { System.alloc(layout) })?.as_ptr();
+        self.fresh.set(with_huge_pages(chunk, layout.size()));
         self.fresh_bytes.set(layout.size());
         Some(())
     }
