@@ -12,7 +12,7 @@ use rustix::mm::Advice::LinuxHugepage;
 use rustix::mm::madvise;
 use rustix::param::page_size;
 
-pub use self::small::pool_for_this_thread;
+pub use self::small::{carve_for_this_thread, pool_for_this_thread};
 
 /// More than the room that tables start with, which a short run leaves untouched.
 const LEAST_WITH_HUGE_PAGES: usize = 5 << 20;
@@ -89,7 +89,7 @@ unsafe fn alloc_unpooled(layout: Layout) -> *mut u8 {
 
 /// The tables of a large run of coroutines are read at random, and would mostly miss the TLB.
 fn with_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
-    if size >= LEAST_WITH_HUGE_PAGES && small::is_pooling() && !block.is_null() {
+    if size >= LEAST_WITH_HUGE_PAGES && small::carves() && !block.is_null() {
         // All its pages: `realloc` cannot move a mapping that advice has split.
         let start = block.map_addr(|address| address - address % page_size());
         // SAFETY: the advice changes no content. It is only a matter of speed.

@@ -1,14 +1,14 @@
-//! Small blocks, pooled by size for the one thread that runs coroutines and their engine.
+//! Small blocks, pooled by size for one thread of a process.
 //!
 //! Invariant: a block has the full size of its class even if it came from `malloc`, so any can join
-//! the pool. Once there is a pool, none goes back to `malloc`, and other threads' blocks are lost.
+//! the pool. Once the pool carves blocks of its own, none goes back to `malloc`.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::arch::asm;
 use std::cell::Cell;
 use std::ptr;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use mpirage_base::prefetch;
 
@@ -24,6 +24,7 @@ const HUGE_PAGE: usize = 2 << 20;
 const HUGE_PAGES_PER_CHUNK: usize = 16;
 
 static OWNER: AtomicUsize = AtomicUsize::new(0);
+static CARVES: AtomicBool = AtomicBool::new(false);
 static POOL: Turnwise<Pool> = Turnwise(Pool {
     lists: [const { Cell::new(ptr::null_mut()) }; _],
     fresh: Cell::new(ptr::null_mut()),
@@ -37,13 +38,19 @@ struct Pool {
     fresh_bytes: Cell<usize>,
 }
 
-/// For good. No other thread should do much from now on.
+/// Call it once.
 pub fn pool_for_this_thread() {
     OWNER.store(this_thread(), Relaxed);
 }
 
-pub fn is_pooling() -> bool {
-    OWNER.load(Relaxed) != 0
+/// The same, for a process that will hold much and have no other thread: what one frees is lost.
+pub fn carve_for_this_thread() {
+    pool_for_this_thread();
+    CARVES.store(true, Relaxed);
+}
+
+pub fn carves() -> bool {
+    CARVES.load(Relaxed)
 }
 
 /// Unlike `pthread_self`, it costs no call.
@@ -81,11 +88,9 @@ impl Class {
     /// Null if memory has run out.
     #[inline]
     pub fn take(self) -> *mut u8 {
-        // SAFETY: `malloc` has no precondition.
-        let Some(list) = self.list() else { return unsafe { libc::malloc(self.0) }.cast() };
-        if list.get().is_null() {
-            return POOL.0.carve(self.0);
-        }
+        let Some(list) = self.list().filter(|list| !list.get().is_null()) else {
+            return self.make();
+        };
         // SAFETY: `give_back` wrote an address there.
         let next = unsafe { list.get().cast::<*mut u8>().read() };
         // SAFETY: that is null or a block of the list.
@@ -93,15 +98,24 @@ impl Class {
         list.replace(next)
     }
 
+    #[inline(never)]
+    fn make(self) -> *mut u8 {
+        if carves() && self.list().is_some() {
+            return POOL.0.carve(self.0);
+        }
+        // SAFETY: `malloc` has no precondition.
+        unsafe { libc::malloc(self.0) }.cast()
+    }
+
     /// # Safety
     /// `block` came from `take` for this class, and nothing else refers to it.
     #[inline]
     pub unsafe fn give_back(self, block: *mut u8) {
-        // SAFETY: the caller's promise. While there is no pool, every block is `malloc`'s.
+        // SAFETY: the caller's promise. Until the pool carves, every block is `malloc`'s.
         unsafe {
             match self.list() {
                 Some(list) => block.cast::<*mut u8>().write(list.replace(block)),
-                None if !is_pooling() => libc::free(block.cast()),
+                None if !carves() => libc::free(block.cast()),
                 None => {}
             }
         }
@@ -109,7 +123,6 @@ impl Class {
 }
 
 impl Pool {
-    #[inline(never)]
     fn carve(&self, size: usize) -> *mut u8 {
         if self.fresh_bytes.get() < size && self.add_chunk().is_none() {
             return ptr::null_mut();

@@ -26,11 +26,12 @@ pub struct Board {
     /// What the calendar clock and the monotonic one read at date zero, in whole seconds.
     pub calendar_origin: AtomicI64,
     pub monotonic_origin: AtomicI64,
+    /// It starts in the page of the fields above, since each page costs a rank time at every turn.
+    pub mailbox: Mailbox,
     /// Where the rank that has the turn crashed or called `exit`.
     pub trail: UnsafeCell<Trail>,
     pub objects: UnsafeCell<ObjectTable>,
     pub extensions: crate::extensions::Common,
-    pub mailbox: Mailbox,
 }
 
 #[repr(C, align(64))]
@@ -82,6 +83,7 @@ pub fn get() -> &'static Board {
     unsafe { BOARD.load(Acquire).as_ref() }.expect("a run begins with its board")
 }
 
+#[inline]
 pub fn seats() -> &'static [Seat] {
     let count = get().seats as usize;
     // SAFETY: `size` left room for them, and all zeroes is a valid seat.

@@ -7,13 +7,18 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
+use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity, sched_yield};
 use rustix::time::ClockId;
 
 use crate::hosting::{board, meter};
 
 const FREE_TURNS: u32 = 100;
 const NANOSECONDS_PINNED: i64 = 2_000_000_000;
+/// In nanoseconds: less than a time slice.
+const LONGEST_YIELD: i64 = 500_000;
+/// What long yields may cost on average.
+const NANOSECONDS_LOST_A_TURN: i64 = 500;
+const MOST_WARY_TURNS: i64 = 20_000;
 
 /// As `Mailbox::core`, for this process.
 static CORE: AtomicU32 = AtomicU32::new(0);
@@ -23,6 +28,8 @@ static ALLOWED: OnceLock<Option<CpuSet>> = OnceLock::new();
 pub struct Pinning {
     turns: u32,
     until: i64,
+    /// How many turns are to pass before the engine yields again.
+    wary_turns: u32,
 }
 
 impl Pinning {
@@ -39,23 +46,24 @@ impl Pinning {
         }
         follow_engine();
     }
-}
 
-/// For this process and its children. One that is woken would otherwise take the core from its
-/// waker, which must then be run once more, only to fall asleep.
-pub fn forgo_preemption() {
-    // SAFETY: neither call has a precondition. It is only a matter of speed.
-    unsafe {
-        if libc::sched_getscheduler(0) == libc::SCHED_OTHER {
-            libc::sched_setscheduler(
-                0,
-                libc::SCHED_BATCH,
-                &libc::sched_param { sched_priority: 0 },
-            );
+    /// Lets the rank that was just woken run. If it answers soon, the engine need neither sleep nor
+    /// be woken. But other work on the core would get a whole time slice at each yield.
+    pub fn make_way(&mut self) {
+        if self.wary_turns > 0 || CORE.load(Relaxed) == 0 {
+            self.wary_turns = self.wary_turns.saturating_sub(1);
+            return;
+        }
+        let start = meter::read(ClockId::Monotonic);
+        sched_yield();
+        let nanoseconds = meter::read(ClockId::Monotonic) - start;
+        if nanoseconds > LONGEST_YIELD {
+            self.wary_turns = (nanoseconds / NANOSECONDS_LOST_A_TURN).min(MOST_WARY_TURNS) as u32;
         }
     }
 }
 
+#[inline]
 pub fn follow_engine() {
     let core = board::get().mailbox.core.load(Relaxed);
     if CORE.swap(core, Relaxed) != core {

@@ -42,13 +42,19 @@ impl Bell {
     pub const DEATH: u32 = 2;
     const ASLEEP: u32 = 4;
 
+    #[inline(always)]
     pub fn ring(&self, news: u32) {
         if self.0.fetch_or(news, AcqRel) & Self::ASLEEP != 0 {
             let _ = futex::wake(&self.0, Flags::empty(), 1);
         }
     }
 
+    pub fn has_news(&self) -> bool {
+        self.0.load(Acquire) != 0
+    }
+
     /// Takes the news, which is 0 if `patience` ran out.
+    #[inline(always)]
     pub fn wait(&self, patience: Option<Duration>) -> u32 {
         let patience = patience.and_then(|patience| Timespec::try_from(patience).ok());
         while self.0.fetch_or(Self::ASLEEP, Acquire) & !Self::ASLEEP == 0
@@ -91,12 +97,17 @@ impl<Pass: Fn() -> bool> Channel<Pass> {
 }
 
 impl<Pass: Fn() -> bool> Cursor<'_, Pass> {
+    #[inline(never)]
+    fn turn_over(&mut self) -> Option<()> {
+        self.at = 0;
+        (self.pass)().then_some(())
+    }
+
     /// The next bytes of the window: at least one, and at most `wanted`.
-    #[inline]
+    #[inline(always)]
     fn advance<'w>(&mut self, wanted: usize) -> Option<&'w mut [u8]> {
         if self.at == WINDOW {
-            (self.pass)().then_some(())?;
-            self.at = 0;
+            self.turn_over()?;
         }
         let length = wanted.min(WINDOW - self.at);
         self.at += length;

@@ -66,6 +66,7 @@ pub fn join() -> Result<Option<WorldRank>> {
         }
     }
     Mode::Processes.set();
+    crate::allocator::pool_for_this_thread();
     let _ = set_parent_process_death_signal(Some(Signal::KILL));
     openmp::default_to(seat.cores.load(Relaxed));
     Ok(Some(rank))
@@ -104,6 +105,7 @@ pub fn hand_over(exchange: &mut Exchange) {
     meter::was_parked();
 }
 
+#[inline(always)]
 fn park(context: &Context, seat: &Seat) -> bool {
     let engine = &board::get().mailbox.bell;
     IS_PARKED.store(true, Relaxed);

@@ -45,7 +45,6 @@ pub struct Processes {
 impl Processes {
     /// Gives `None` in the process of each rank, at its first turn.
     pub fn fork(board: SegmentId, sites: Rc<dyn Sites>) -> Result<Option<Self>> {
-        affinity::forgo_preemption();
         Ok(Keeper::start(board)?.map(|keeper| Self {
             keeper,
             started: vec![Cell::new(false); board::seats().len()],
@@ -76,6 +75,9 @@ impl Processes {
     fn give_turn(&self, seat: &Seat) -> bool {
         let bell = &board::get().mailbox.bell;
         seat.bell.ring(Bell::TURN);
+        if !bell.has_news() {
+            self.pinning.borrow_mut().make_way();
+        }
         loop {
             if seat.fate.load(Acquire) != 0 {
                 return false;
