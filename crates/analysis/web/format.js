@@ -40,7 +40,8 @@ export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? 
 /** @param {number} share */
 export function percent(share) {
   if (share > 0 && share < 0.0005) return "<0.1%";
-  return `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
+  const isNearAnEnd = (share > 0 && share < 0.0995) || (share >= 0.995 && share < 0.9995);
+  return `${(100 * share).toFixed(isNearAnEnd ? 1 : 0)}%`;
 }
 
 /** The sizes that take so many bits. @param {number} bits */

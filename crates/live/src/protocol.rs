@@ -113,8 +113,8 @@ pub struct Welcome {
     pub speed: Speed,
     /// What one reading of the clock costs.
     pub clock_cost: Seconds,
-    /// The speed of this machine, if it is not taken to be that of the rank's host.
-    pub machine_speed: Option<Speed>,
+    /// Turns measured time into work.
+    pub machine_speed: Speed,
     /// A shorter burst of computation does not count.
     pub least_burst: Seconds,
     /// If not, the predefined communicators start with `MPI_ERRORS_RETURN`.

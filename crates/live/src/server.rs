@@ -6,7 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use mpirage_base::{Diagnostic, Location, Result, Seconds, Speed};
+use mpirage_base::{Diagnostic, Location, Result, Seconds, Speed, warn};
 use mpirage_mpi::{Call, Completed, Outcome, Rank, Site, Sites, World, WorldRank};
 use smallvec::SmallVec;
 
@@ -20,8 +20,9 @@ use crate::{Answer, Command, Exchange, Host, Resumed, Welcome, remote};
 pub struct Settings {
     /// How long, in real time, ranks may poll while nothing else goes on. Zero is for ever.
     pub poll_limit: Duration,
-    /// See [`Welcome`] for these four.
+    /// With none, this machine is as fast as the platform says that each rank's host is.
     pub machine_speed: Option<Speed>,
+    /// See [`Welcome`] for these three.
     pub least_burst: Seconds,
     pub clock_cost: Seconds,
     pub errors_are_fatal: bool,
@@ -123,9 +124,9 @@ impl Live {
     /// Fails if a rank did so after `MPI_Finalize`, which lets the others run to their end.
     pub fn verdict(&self) -> Result<()> {
         if self.adjustments.get().is_some_and(Adjustments::went_unused) {
-            eprintln!(
-                "warning: no row of smpi/comp-adjustment-file matched a burst; the program must be \
-                 built with -g"
+            warn(
+                "no row of smpi/comp-adjustment-file matched a burst; check its line numbers, and \
+                 that the program was built with -g",
             );
         }
         self.late_failure.take().map_or(Ok(()), Err)
@@ -211,7 +212,7 @@ impl Live {
             Command::BetweenPolls(cpu) => self.watchdog.borrow_mut().sample(cpu),
             Command::Warn(cause, site) => {
                 if !self.warned_of_sloppiness.replace(true) {
-                    eprintln!("warning: {}", self.describe(rank.id(), site, &cause));
+                    warn(self.describe(rank.id(), site, &cause));
                 }
             }
             Command::Stop(stop) => {
@@ -226,12 +227,12 @@ impl Live {
     fn welcome(&self, rank: &Rank) -> Welcome {
         let Settings { machine_speed, least_burst, clock_cost, errors_are_fatal, .. } =
             self.settings;
-        let speed = rank.world().platform().host(rank.host()).speed;
+        let platform = rank.world().platform();
         Welcome {
             host: rank.host().0,
-            speed,
+            speed: platform.host(rank.host()).speed,
             clock_cost,
-            machine_speed,
+            machine_speed: machine_speed.unwrap_or_else(|| platform.stated_speed(rank.host())),
             least_burst,
             errors_are_fatal,
         }
@@ -296,7 +297,7 @@ impl Live {
                 self.late_failure.borrow_mut().get_or_insert(failure);
             }
             (Ok(()), Stage::Initialised) if !self.warned_of_missing_finalize.replace(true) => {
-                eprintln!("warning: rank {rank} ended without calling MPI_Finalize");
+                warn(format!("rank {rank} ended without calling MPI_Finalize"));
             }
             (ended, _) => ended?,
         }

@@ -15,7 +15,7 @@ pub enum Library {
 }
 
 /// Each field names the `--cfg` key that sets it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     /// Decides how polls and constructors behave.
     pub library: Library,

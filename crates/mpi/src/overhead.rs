@@ -5,7 +5,6 @@ use std::str::FromStr;
 use mpirage_base::{Bytes, Diagnostic, Result, Seconds};
 use mpirage_platform::{HostId, Platform};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 /// The properties by which a host has overheads of its own.
 const PROPERTIES: [&str; 3] = ["smpi/os", "smpi/ois", "smpi/or"];
@@ -41,7 +40,7 @@ impl OverheadTables {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overheads {
     pub send: Overhead,
     pub immediate_send: Overhead,
@@ -49,13 +48,13 @@ pub struct Overheads {
 }
 
 /// The time that a call spends on a message, by size. Written `threshold:fixed:per-byte;…`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overhead {
     /// The largest threshold first.
     bands: Vec<Band>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Band {
     above: Bytes,
     fixed: Seconds,

@@ -3,7 +3,7 @@
 use std::future::poll_fn;
 use std::pin::pin;
 
-use mpirage_base::{Result, Seconds, Speed};
+use mpirage_base::{Result, Seconds};
 use mpirage_platform::HostId;
 
 use crate::core::{RankState, Strand, Vigil};
@@ -34,11 +34,6 @@ impl Rank {
 
     pub fn host(&self) -> HostId {
         self.0.world.host_of(self.id())
-    }
-
-    /// Of one core of its host, now.
-    pub fn speed(&self) -> Speed {
-        self.0.state().engine.speed(self.host())
     }
 
     pub fn communicator(&self, id: CommId) -> Option<Communicator> {

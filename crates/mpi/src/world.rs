@@ -166,12 +166,19 @@ impl World {
         let unfinished = f64::from(self.size() - self.0.ranks_ended.get());
         let lifetimes = self.0.lifetimes.get() + self.now() * unfinished;
         let outside = state.totals.compute_time + state.totals.sleep_time;
+        let is_rounding = lifetimes - outside < lifetimes * 1e-12;
         Totals {
             simulated_time: self.now(),
-            mpi_time: (lifetimes - outside).max(Seconds::ZERO),
+            mpi_time: if is_rounding { Seconds::ZERO } else { lifetimes - outside },
             unreceived: state.ranks.iter().map(|rank| rank.sends.items().count() as u64).sum(),
             ..state.totals.clone()
         }
+    }
+
+    /// A collective call that some of its ranks never made. Small ones end all the same.
+    pub fn unfinished_collective(&self) -> Option<String> {
+        let state = self.0.state.borrow();
+        state.meetings.iter().min_by_key(|(key, _)| **key).map(|(_, call)| call.describe(self))
     }
 
     fn run_tasks(&self, report: &mut dyn FnMut(&Progress)) -> Result<()> {

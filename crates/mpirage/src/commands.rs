@@ -4,13 +4,17 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use mpirage_base::{Diagnostic, Result};
+use mpirage_base::{Diagnostic, Result, say};
 use mpirage_mpi::collective::{self, Listing};
-use mpirage_simulation::{Job, Order, Ranks, Settings, Setup, say};
+use mpirage_simulation::{Job, Order, Ranks, Settings, Setup, Voice};
 
 use crate::cli::{self, Command, LiveOptions};
 use crate::toolchain::{self, Language};
 use crate::{launch, manuals, mpiexec, smpirun, sweep};
+
+/// Options of `run` that a program is unlikely to have too.
+const OWN_OPTIONS: [&str; 6] =
+    ["--platform", "--hostfile", "--trace", "--paje", "--perfetto", "--report"];
 
 pub fn execute(command: Command) -> Result<()> {
     match command {
@@ -36,6 +40,15 @@ pub fn execute(command: Command) -> Result<()> {
 fn run(arguments: cli::Run) -> Result<()> {
     let cli::Run { ranks, cluster, live, outputs, command } = arguments;
     let job = cluster.into_job(live, outputs)?;
+    let seems_ours = |word: &&OsString| {
+        OWN_OPTIONS.iter().any(|option| word == option) || ranks.is_none() && *word == "-n"
+    };
+    if let Some(word) = command.iter().find(seems_ours).filter(|_| job.voice != Voice::Quiet) {
+        let word = word.display();
+        say(&format!(
+            "note: `{word}` goes to the program; mpirage's options come before its name\n"
+        ));
+    }
     let ranks = default_ranks(ranks, &job);
     start(job, ranks, &command)
 }

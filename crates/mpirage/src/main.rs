@@ -12,7 +12,7 @@ mod toolchain;
 
 use std::process::ExitCode;
 
-use mpirage_simulation::say;
+use mpirage_base::say;
 
 fn main() -> ExitCode {
     match commands::execute(cli::Cli::read(std::env::args_os().collect()).command) {

@@ -1,10 +1,15 @@
 //! Changes to a whole platform, for sweeps.
 
+use std::ops::RangeInclusive;
+
 use mpirage_base::{Diagnostic, Result};
 
 use crate::link::Role;
 use crate::zone::{Routing, Star};
 use crate::{Platform, ProfileTarget, units};
+
+/// No cluster has such a number of seconds, or of bytes or flops a second.
+const LIKELY_FACTORS: RangeInclusive<f64> = 0.1..=1000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Quantity {
@@ -31,6 +36,10 @@ impl Adjustment {
                     Diagnostic::new(format!("`{text}` is not a positive factor"))
                         .help("write `x2` for twice the platform's value, or `x0.5` for half")
                 })?
+            }
+            _ if text.trim().parse().is_ok_and(|bare| LIKELY_FACTORS.contains(&bare)) => {
+                return Err(Diagnostic::new(format!("`{text}` has neither a unit nor an `x`"))
+                    .help(format!("write `x{}` for a factor, or add the unit", text.trim())));
             }
             (_, Quantity::Bandwidth) => units::bandwidth(text)?.0,
             (_, Quantity::Latency) => units::time(text)?.0,

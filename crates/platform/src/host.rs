@@ -40,6 +40,8 @@ pub(crate) struct HostRun {
     pub names: Names,
     pub zone: ZoneId,
     pub host: Host,
+    /// Before any adjustment.
+    pub stated_speed: Speed,
     pub properties: BTreeMap<String, String>,
     pub disks: Vec<Disk>,
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mpirage_base::{Bandwidth, Location, Result, Seconds};
+use mpirage_base::{Bandwidth, Location, Result, Seconds, Speed};
 
 use crate::host::Hosts;
 use crate::link::{LinkKind, LinkNames, Links};
@@ -56,6 +56,11 @@ impl Platform {
     #[inline]
     pub fn host(&self, host: HostId) -> Host {
         self.hosts.run(host).host
+    }
+
+    /// Of one core, before any [`crate::Adjustment`].
+    pub fn stated_speed(&self, host: HostId) -> Speed {
+        self.hosts.run(host).stated_speed
     }
 
     pub fn host_name(&self, host: HostId) -> String {

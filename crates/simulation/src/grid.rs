@@ -37,6 +37,10 @@ impl Grid {
             return Err(Diagnostic::usage("nothing varies").help("add `--vary latency=x1,x2`, say"));
         }
         let grid = Self { axes };
+        if grid.varies("hostfile") && grid.varies("ranks-per-host") {
+            let cause = "`hostfile` and `ranks-per-host` both say where the ranks go";
+            return Err(Diagnostic::usage(cause).help("vary only one of them"));
+        }
         if grid.point_count() > MOST_POINTS {
             let cause = format!("this sweep has more points than the limit of {MOST_POINTS}");
             return Err(Diagnostic::usage(cause).help("vary fewer keys at once"));

@@ -1,7 +1,9 @@
 //! Progress on a terminal.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
+
+use mpirage_base::say;
 
 /// Work that ends sooner shows no progress.
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -59,9 +61,4 @@ impl Drop for Ticker {
             say(ERASE_LINE);
         }
     }
-}
-
-/// Writes to stderr in one piece. A closed stderr is no reason to fail.
-pub fn say(text: &str) {
-    io::stderr().write_all(text.as_bytes()).ok();
 }

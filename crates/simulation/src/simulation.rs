@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use mpirage_base::{Diagnostic, Location, Result, Seconds, counted};
+use mpirage_base::{Diagnostic, Location, Result, Seconds, counted, say, warn};
 use mpirage_mpi::{Progress, World};
 
 use crate::recording::Recording;
 use crate::report::Report;
 use crate::summary::{Circumstances, Summary};
-use crate::{Job, OutputFile, Settings, Setup, Ticker, Voice, check_outputs, say};
+use crate::{Job, OutputFile, Settings, Setup, Ticker, Voice, check_outputs};
 
 pub struct Simulation {
     world: World,
@@ -112,6 +112,7 @@ impl Simulation {
         match outcome {
             Err(error) => errors.push(error),
             Ok(()) => {
+                world.unfinished_collective().into_iter().for_each(warn);
                 let mut summary = Summary::new(circumstances, &world);
                 errors.extend(report.and_then(|report| report.write(&mut summary, &world).err()));
                 errors.extend(summary_file.and_then(|file| summary.write(file).err()));

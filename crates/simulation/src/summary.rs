@@ -14,6 +14,9 @@ use serde::Serialize;
 
 use crate::{Job, LibraryNames, OutputFile, Setup};
 
+pub const ON_ONE_HOST: &str = "all ranks ran on one host, so the links between hosts made no \
+                               difference; spread them, with `--ranks-per-host 1` say";
+
 /// What a result rests on.
 #[derive(Serialize)]
 pub(crate) struct Circumstances {
@@ -29,6 +32,9 @@ pub(crate) struct Circumstances {
     pub hosting: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hosting_reason: Option<String>,
+    /// The user has described a network, or changed it, and no rank uses it.
+    #[serde(skip)]
+    misses_network: bool,
     #[serde(skip)]
     start: Instant,
 }
@@ -61,6 +67,9 @@ impl Circumstances {
         let surplus = |ranks: &[HostId]| {
             (ranks.len() as u64).saturating_sub(setup.platform.host(ranks[0]).cores.into())
         };
+        let asks_for_network = job.changes.bandwidth.is_some()
+            || job.changes.latency.is_some()
+            || setup.platform.host_count() > 1;
         Self {
             platform: job.platform_name.clone().unwrap_or_else(|| setup.source.name()),
             hosts: by_host().count() as u64,
@@ -70,6 +79,7 @@ impl Circumstances {
             compute: if setup.settings.live.measures_compute { "measured" } else { "off" },
             hosting: None,
             hosting_reason: None,
+            misses_network: by_host().count() == 1 && hosts.len() > 1 && asks_for_network,
             start: Instant::now(),
         }
     }
@@ -159,7 +169,7 @@ impl Summary {
 
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Circumstances { oversubscribed_ranks, .. } = &self.circumstances;
+        let Circumstances { oversubscribed_ranks, misses_network, .. } = &self.circumstances;
         let note = |count, noun, rest| (count > 0).then(|| counted(count, noun) + rest);
         let lines = [
             ("platform", Some(self.platform())),
@@ -169,6 +179,7 @@ impl Display for Summary {
             ("algorithms", self.algorithms_used()),
             ("hosting", self.hosting()),
             ("note", note(*oversubscribed_ranks, "rank", " beyond the hosts' cores")),
+            ("note", misses_network.then(|| ON_ONE_HOST.into())),
             ("note", note(self.unreceived_messages, "message", " sent but never received")),
         ];
         writeln!(f, "mpirage: simulated time {}", self.simulated_time)?;

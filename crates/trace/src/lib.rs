@@ -9,13 +9,6 @@ mod syntax;
 mod timeline;
 mod write;
 
-use std::io::{self, Write};
-
 pub use read::{Dialect, ReadOptions, Trace, UndefinedSource};
 pub use timeline::{TimelineOptions, paje, perfetto};
 pub use write::{Output, SimgridWriter, Sink, TraceWriter};
-
-/// A closed stderr is no reason to fail, and `eprintln!` would panic on it.
-fn warn(text: &str) {
-    writeln!(io::stderr(), "warning: {text}").ok();
-}

@@ -81,6 +81,7 @@ async function useSmallReport(page) {
 /** Of 4,096 ranks, rank 1000 computes three times as long as the others. @param {Page} page */
 async function useLargeReport(page) {
   await shows(page, "#aggregation", /This run is aggregated.*mean of 8 ranks/);
+  await shows(page, "#view", "Showing");
   await point(page, 0.01, 0.9);
   await shows(page, "#tip", /Mean of ranks 36\d\d to.*100% compute/s);
   await page.click("#causes button.link >> nth=0");

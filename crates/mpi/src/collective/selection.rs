@@ -1,7 +1,6 @@
 //! Which algorithm each collective uses, and the names by which users choose one.
 
 use mpirage_base::{Diagnostic, Result};
-use serde::{Deserialize, Serialize};
 
 use super::algorithm::{self, Algorithm};
 use super::{Args, Team, rules};
@@ -14,14 +13,14 @@ const RULES: [(&str, Library); 4] = [
     ("smpi", Library::Smpi),
 ];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Selection {
     rules: Library,
     /// For blocking calls only. Later entries win.
     choices: Vec<(CollectiveKind, Choice)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Choice {
     Rules(Library),
     /// A position in [`algorithm::all`].

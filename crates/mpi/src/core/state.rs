@@ -25,8 +25,8 @@ pub(crate) struct State {
     pub transfers: Transfers,
     /// Beside each transfer, if anybody observes messages.
     pub message_ids: Vec<MessageId>,
-    /// The transfers of freed receives that have not matched.
-    pub orphaned: FxHashMap<u32, RequestId>,
+    /// The transfers of freed receives that have not matched, with their owners.
+    pub orphaned: FxHashMap<u32, (WorldRank, RequestId)>,
     /// The transfers of wildcard receives whose choice observers have yet to hear of.
     pub undecided: FxHashMap<u32, RequestId>,
     pub meetings: Meetings,

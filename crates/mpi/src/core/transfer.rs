@@ -48,6 +48,8 @@ bitflags::bitflags! {
         const HAS_STATUS = 1 << 18;
         /// It is in `State::undecided`.
         const UNDECIDED = 1 << 19;
+        /// A job that stands for a receive, and so is adopted if its request is freed.
+        const RECEIVING_JOB = 1 << 20;
     }
 }
 
@@ -280,9 +282,9 @@ impl State {
             self.report_choice(Handle::receiver(index), request);
         }
         if !flags.contains(Flags::RECEIVE_HELD)
-            && let Some(request) = self.orphaned.remove(&index)
+            && let Some(owner) = self.orphaned.remove(&index)
         {
-            self.adopt(Handle::receiver(index), request);
+            self.adopt(Handle::receiver(index), owner);
         }
     }
 
@@ -298,8 +300,8 @@ impl State {
     }
 
     /// Keeps the status of a freed receive for its rank.
-    pub fn adopt(&mut self, handle: Handle, request: RequestId) {
-        let (status, rank) = (self.status(handle), self.transfer(handle).letter.to);
+    pub fn adopt(&mut self, handle: Handle, (rank, request): (WorldRank, RequestId)) {
+        let status = self.status(handle);
         self.ranks[rank.index()].has_orphans = true;
         self.extras(rank).orphans.push(Completed { index: 0, request, status });
     }
@@ -347,6 +349,9 @@ impl State {
             self.scheduler.signal(task);
         }
         self.emit_step(|| Step::Finished { strand, slot: Slot(index) });
+        if let Some(owner) = self.orphaned.remove(&index) {
+            self.adopt(Handle::sender(index), owner);
+        }
         self.settle(index);
     }
 

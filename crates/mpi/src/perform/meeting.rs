@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use mpirage_base::{Bytes, Diagnostic, Result};
+use mpirage_base::{Bytes, Diagnostic, Result, counted};
 use rustc_hash::FxHashMap;
 
 use crate::core::Strand;
@@ -19,6 +19,14 @@ pub(crate) struct Meeting {
     absent: u32,
     /// For a vector collective, what each rank sends and expects.
     vectors: Vec<(CommRank, Visit, Sizes, Sizes)>,
+}
+
+impl Meeting {
+    pub fn describe(&self, world: &World) -> String {
+        let (Visit { rank, site, function, .. }, absent) = (self.first, self.absent.into());
+        let (place, absent) = (world.whereabouts(rank, site), counted(absent, "rank"));
+        format!("rank {rank} called {function}{place}, but {absent} of its communicator never did")
+    }
 }
 
 /// What one rank brings that all must agree on.

@@ -70,7 +70,11 @@ impl Strand {
         let state = &mut *self.state();
         match incoming {
             Some((letter, flags)) => state.post_receive(self.task, letter, flags),
-            None => state.add_nothing(),
+            None => {
+                let nothing = state.add_nothing();
+                *state.flags(nothing) |= Flags::RECEIVING_JOB;
+                nothing
+            }
         }
     }
 
@@ -207,7 +211,8 @@ impl Strand {
         if exchange.receive.wanted.has_wildcard() {
             self.watch_choice(received, request);
         }
-        let job = self.fork("MPI_Isendrecv", Flags::SEND_HELD, async move |strand| {
+        let flags = Flags::SEND_HELD | Flags::RECEIVING_JOB;
+        let job = self.fork("MPI_Isendrecv", flags, async move |strand| {
             strand.wait_all([sent, received]).await;
             let letter = incoming.map(|_| strand.state().transfer(received).letter);
             strand.finish([sent, received]).await;

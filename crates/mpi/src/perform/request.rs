@@ -160,10 +160,17 @@ impl Strand {
         }
         let Some(handle) = handle else { return Ok(()) };
         let flags = *state.flags(handle);
-        if handle.receives() && flags.contains(Flags::QUEUED) {
-            state.orphaned.insert(handle.index(), request);
-        } else if handle.receives() && flags.intersects(Flags::MATCHED | Flags::CANCELLED) {
-            state.adopt(handle, request);
+        let (is_pending, has_message) = match flags.contains(Flags::RECEIVING_JOB) {
+            true => (!state.is_done(handle), state.is_done(handle)),
+            false if handle.receives() => {
+                (flags.contains(Flags::QUEUED), flags.intersects(Flags::MATCHED | Flags::CANCELLED))
+            }
+            false => (false, false),
+        };
+        if is_pending {
+            state.orphaned.insert(handle.index(), (self.rank, request));
+        } else if has_message {
+            state.adopt(handle, (self.rank, request));
         }
         state.release(handle);
         Ok(())

@@ -3,9 +3,10 @@
 mod options;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueHint};
+use mpirage_base::say;
 use mpirage_simulation::parse_ranks;
 
 pub use options::{ClusterOptions, LiveOptions, OutputOptions};
@@ -27,10 +28,27 @@ impl Cli {
         Self::try_parse_from(&words).unwrap_or_else(|error| {
             // Such a word never parses as an option, so a program's own are left alone.
             let habit = words.iter_mut().find(|word| ONE_DASH.iter().any(|flag| word == flag));
-            let Some(word) = habit else { error.exit() };
+            let Some(word) = habit else { return Self::refuse(&error, &words) };
             *word = format!("-{}", word.display()).into();
             Self::read(words)
         })
+    }
+
+    fn refuse(error: &clap::Error, words: &[OsString]) -> Self {
+        let as_run = words.iter().take(1).cloned().chain(["run".into()]);
+        let as_run = Self::try_parse_from(as_run.chain(words.iter().skip(1).cloned()));
+        let names_a_file = |run: &Run| Path::new(&run.command[0]).is_file();
+        if error.use_stderr()
+            && matches!(as_run, Ok(Self { command: Command::Run(run) }) if names_a_file(&run))
+        {
+            let rest = words[1..].join(" ".as_ref());
+            say(&format!(
+                "error: no command is given\n help: try `mpirage run {}`\n",
+                rest.display()
+            ));
+            std::process::exit(error.exit_code());
+        }
+        error.exit()
     }
 }
 

@@ -32,8 +32,10 @@ pub fn find_program(name: &OsStr) -> Result<PathBuf> {
     Err(if here.is_dir() {
         refusal("this is a folder, and not a program")
     } else if here.exists() {
-        refusal("this file is not executable")
-            .help("use `chmod +x`, or put its interpreter first, as in `python3 script.py`")
+        refusal("this file is not executable").help(
+            "use `chmod +x`, or put its interpreter first, as in `python3 script.py`; for a trace, \
+             use `mpirage replay`",
+        )
     } else if is_path {
         refusal("there is no such program")
     } else {
@@ -63,7 +65,8 @@ fn examine(file: &ReadCache<File>) -> object::Result<Option<Diagnostic>> {
     let segments = header.program_headers(NativeEndian, file)?;
     if !segments.iter().any(|segment| segment.p_type(NativeEndian) == elf::PT_INTERP) {
         return refusal(
-            "this program is linked statically, so it cannot load mpirage's MPI library",
+            "this program is linked statically, or is a shared object such as SimGrid's `smpicc` \
+             makes, so it cannot load mpirage's MPI library",
         );
     }
     let sections = header.sections(NativeEndian, file)?;

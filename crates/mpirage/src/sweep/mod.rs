@@ -13,17 +13,14 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
-use mpirage_base::{Diagnostic, Result, counted};
-use mpirage_simulation::{OutputFile, Ticker, check_outputs, say};
+use mpirage_base::{Diagnostic, Result, counted, say};
+use mpirage_simulation::{OutputFile, Ticker, check_outputs};
 
 use crate::{cli, commands};
 use plan::Plan;
 use slurm::Slurm;
 use state::State;
 use table::Table;
-
-const ON_ONE_HOST: &str = "note: all ranks ran on one host, so the links between hosts made no \
-                           difference\n help: spread them, with `--ranks-per-host 1` say\n";
 
 pub fn run(mut arguments: cli::Sweep) -> Result<()> {
     if !plan::is_program(&arguments.subject[0]) {
@@ -45,7 +42,7 @@ pub fn run(mut arguments: cli::Sweep) -> Result<()> {
     html.map(|file| file.commit_with(page::render(&table).as_bytes())).transpose()?;
     printed?;
     if table.varies_unused_links() {
-        say(ON_ONE_HOST);
+        say(&format!("note: {}\n", mpirage_simulation::ON_ONE_HOST));
     }
     match table.failures() {
         None => state.remove(),

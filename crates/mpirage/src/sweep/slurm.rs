@@ -10,8 +10,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
-use mpirage_base::{Diagnostic, Result, counted};
-use mpirage_simulation::{OutputFile, say};
+use mpirage_base::{Diagnostic, Result, counted, say};
+use mpirage_simulation::OutputFile;
 use serde::{Deserialize, Serialize};
 
 use super::state::{State, remove_if_there};

@@ -51,7 +51,16 @@ impl Loader<'_> {
         let first = HostId(self.platform.hosts.count);
         let (host, properties) = (Host { speed, cores }, properties(element)?);
         let disks = element.tagged("disk").map(disk).collect::<Result<_>>()?;
-        self.platform.hosts.add(HostRun { first, names, zone, host, properties, disks })?;
+        let stated_speed = host.speed;
+        self.platform.hosts.add(HostRun {
+            first,
+            names,
+            zone,
+            host,
+            stated_speed,
+            properties,
+            disks,
+        })?;
         Ok(first)
     }
 }

@@ -6,7 +6,7 @@ use mpirage_mpi::{Call, Group};
 use super::attributes::holder;
 use super::info::write_sized;
 use crate::abi::*;
-use crate::objects::{Header, Info, ObjectKind, Session};
+use crate::objects::{Header, Info, ObjectKind, Session, Stage};
 use crate::rank::{Phase, Rank, Result, ensure, error};
 
 pub fn init(rank: &Rank) -> Result {
@@ -54,6 +54,9 @@ pub fn finalize(rank: &Rank) -> Result {
     ensure!(rank.phase.get() == Phase::Initialised, MPI_ERR_OTHER, "MPI is not initialised");
     holder(rank, &rank.alone).delete_all()?;
     holder(rank, &rank.world).delete_all()?;
+    if rank.requests.any(|request| request.stage == Stage::Active && request.is_held()) {
+        rank.warn("calls MPI_Finalize with a request that it never waited for or freed");
+    }
     rank.perform(Call::Finalize);
     rank.phase.set(Phase::Finalised);
     Ok(())

@@ -26,7 +26,7 @@ pub fn conduct(job: &[u8], program: Option<Program>) -> Result<()> {
     match choice {
         Choice::Coroutines(executable) => {
             let program = program.expect("coroutines are for a program that starts plainly");
-            crate::allocator::pool_for_this_thread();
+            crate::allocator::carve_for_this_thread();
             let mut simulation = Simulation::new(&job)?;
             simulation.set_hosting("coroutines", None);
             let host = Rc::new(Coroutines::new(&job, program, executable, sites.clone())?);
@@ -38,6 +38,7 @@ pub fn conduct(job: &[u8], program: Option<Program>) -> Result<()> {
             }
             // Forking first keeps the platform and the outputs out of the ranks' memory.
             let Some(host) = Processes::fork(board, sites.clone())? else { return Ok(()) };
+            crate::allocator::pool_for_this_thread();
             let host = Rc::new(host);
             let mut simulation = Simulation::new(&job).inspect_err(|_| host.dismiss())?;
             simulation.set_hosting("processes", reason);
@@ -70,7 +71,7 @@ pub fn simulate(
     // A rank that failed after `MPI_Finalize` is the likely cause of whatever else went wrong.
     let verdict = live.verdict();
     if let (Err(_), Err(sequel)) = (&verdict, &outcome) {
-        eprintln!("{sequel}");
+        mpirage_base::say(&format!("{sequel}\n"));
     }
     // The process is about to end, which frees it all much faster.
     std::mem::forget(live);

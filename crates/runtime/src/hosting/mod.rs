@@ -34,7 +34,7 @@ pub use self::context::Turnwise;
 use self::context::{Context, Mode};
 pub use self::gate::{Inside, enter};
 pub use self::memory::{Segment, SegmentId};
-pub use self::meter::{Burst, Bursts, is_on as measures_compute};
+pub use self::meter::{Burst, Bursts, is_on as measures_compute, read as read_real_clock};
 
 /// Where the running rank keeps its state. Only for use between [`enter`] and its guard's end.
 #[inline]

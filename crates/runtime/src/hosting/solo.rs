@@ -66,7 +66,7 @@ pub fn report_crash(context: &Context) {
         stack: rustix::process::getrlimit(rustix::process::Resource::Stack).current,
     };
     if let Err(error) = ended.verdict(&DebugInformation::default()) {
-        eprintln!("{error}");
+        mpirage_base::say(&format!("{error}\n"));
     }
 }
 

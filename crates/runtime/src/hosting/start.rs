@@ -182,7 +182,7 @@ pub fn stack_top() -> usize {
 }
 
 pub fn fail(error: &Diagnostic) -> ! {
-    eprintln!("{error}");
+    mpirage_base::say(&format!("{error}\n"));
     exit(error.status())
 }
 

@@ -1,9 +1,9 @@
 //! Error handlers.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefMut};
 use std::rc::Rc;
 
-use super::{Header, ObjectKind, Table, kind};
+use super::{Extras, Header, ObjectKind, Table, kind};
 use crate::abi::*;
 use crate::rank::{Error, Rank, Result, ensure};
 
@@ -34,6 +34,7 @@ impl Rank {
         kind: ObjectKind,
         function: ErrorFunction,
     ) -> Result<ErrhandlerHandle> {
+        self.forget_unused_errhandlers()?;
         let (function, references) = (Cell::new(function.check()?), Cell::new(1));
         let make = |handle| Rc::new(UserHandler { handle, kind, function, references });
         self.extras().errhandlers.insert_with(make)
@@ -66,8 +67,27 @@ impl Rank {
     pub fn free_errhandler(&self, handle: ErrhandlerHandle) -> Result {
         let Errhandler::User(user) = self.any_errhandler(handle)? else { return Ok(()) };
         user.references.update(|references| references.saturating_sub(1));
-        if user.references.get() == 0 && Rc::strong_count(&user) == 2 {
-            self.extras().errhandlers.remove(handle)?;
+        if user.references.get() == 0 {
+            drop(user);
+            self.extras().freed_errhandlers.borrow_mut().push_front(handle);
+        }
+        self.forget_unused_errhandlers()
+    }
+
+    /// Looks at two freed ones in turn, which keeps pace with the calls that add one.
+    fn forget_unused_errhandlers(&self) -> Result {
+        let Extras { errhandlers, freed_errhandlers, .. } = self.extras();
+        let freed = &mut *freed_errhandlers.borrow_mut();
+        for _ in 0..2 {
+            let Some(handle) = freed.pop_front() else { break };
+            let holders = |user: RefMut<'_, Rc<UserHandler>>| {
+                (user.references.get(), Rc::strong_count(&user))
+            };
+            match errhandlers.borrow(handle).map(holders) {
+                Ok((0, 1)) => drop(errhandlers.remove(handle)?),
+                Ok((0, _)) => freed.push_back(handle),
+                _ => {}
+            }
         }
         Ok(())
     }

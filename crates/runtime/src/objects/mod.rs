@@ -15,6 +15,7 @@ mod table;
 mod topology;
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 pub use attribute::*;
@@ -95,6 +96,8 @@ pub struct Extras {
     pub infos: Table<Info>,
     pub keyvals: Keyvals,
     pub errhandlers: Errhandlers,
+    /// Those that the program has freed, but objects may still have.
+    pub freed_errhandlers: RefCell<VecDeque<ErrhandlerHandle>>,
     pub error_codes: RefCell<ErrorCodes>,
     pub sessions: Table<Session>,
     pub open_sessions: Cell<u32>,

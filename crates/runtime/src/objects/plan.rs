@@ -71,7 +71,11 @@ impl Plan {
             Collected::Operands(operands) => operands,
         };
         let (operator, datatype) = self.flow.operator.zip(layout.datatype()).expect("it reduces");
-        let results = fold(operator, datatype, operands, matches!(need, Need::Prefix(_)))?;
+        // A user's operator is given a handle, and the program may have freed its own by now.
+        let handle = rank.datatype_handle(datatype)?;
+        let results = fold(operator, datatype, operands, matches!(need, Need::Prefix(_)));
+        rank.release_datatype(handle)?;
+        let results = results?;
         let own = need.part_of(results.last().expect("a communicator has a rank"));
         rank.queue(Command::Folded(meeting, Box::new((need.clone(), results))));
         layout.unpack(&Blocks::single(own))

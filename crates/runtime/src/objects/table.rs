@@ -128,6 +128,10 @@ impl<T, K: Kind> Table<T, K> {
         }
     }
 
+    pub fn any(&self, test: impl FnMut(&T) -> bool) -> bool {
+        self.slots.borrow().all.iter().filter_map(|slot| slot.object.as_ref()).any(test)
+    }
+
     /// The handle of the last object in a slot.
     pub fn handle_in(&self, slot: u32) -> Option<K::Handle> {
         self.slots.borrow().all.get(slot as usize).map(|slot| slot.handle.into())

@@ -132,7 +132,7 @@ impl Clock {
 
     /// The work that this machine does in `cpu`.
     pub fn flops(&self, cpu: Seconds) -> Flops {
-        Flops(cpu.0 * self.rules().machine_speed.unwrap_or(self.speed()).0)
+        Flops(cpu.0 * self.rules().machine_speed.0)
     }
 
     /// Whether the rank can tell the time without the engine, given that it has no command queued.

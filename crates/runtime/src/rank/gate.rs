@@ -127,7 +127,7 @@ impl Rank {
         let object = error.object().or_else(|| match entry.object {
             Object::Tool => Some(Header::new(0, Errhandler::Return)),
             Object::None => None,
-            Object::Comm(comm) => Some(self.comm(comm).ok()?.header.clone()),
+            Object::Comm(comm) => self.comm_header(comm).ok(),
             Object::Session(session) => self.session(session).ok(),
             Object::Win(win) => self.window_header(win).ok(),
             Object::File(file) => self.file_header(file).or(self.file_header(MPI_FILE_NULL)).ok(),

@@ -8,7 +8,9 @@ use mpirage_base::Seconds;
 use mpirage_live::Command;
 use mpirage_mpi::{Outcome, PollKey};
 use rustc_hash::FxHashMap;
-use rustix::time::{ClockId, clock_gettime};
+use rustix::time::ClockId;
+
+use crate::hosting;
 
 /// Prime, so that a loop which works on every n-th turn is seen to work.
 const FAILURES_PER_SAMPLE: u32 = 61;
@@ -99,6 +101,5 @@ impl Polls {
 
 #[cold]
 fn cpu_time() -> Seconds {
-    let time = clock_gettime(ClockId::ThreadCPUTime);
-    Seconds(time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9)
+    Seconds(hosting::read_real_clock(ClockId::ThreadCPUTime) as f64 * 1e-9)
 }

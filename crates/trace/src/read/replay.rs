@@ -130,6 +130,10 @@ async fn play(replay: Rc<Replay>, rank: Rank) -> Result<()> {
         }
         let performed = rank.perform(&step.call, step.site, &mut outcome).await;
         performed.map_err(|error| replay.located(rank.id(), error))?;
+        if matches!(step.call, Call::FreeRequest(_)) {
+            // They carry no data here, and would only pile up.
+            rank.take_orphans();
+        }
     }
     Ok(())
 }

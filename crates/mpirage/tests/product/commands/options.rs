@@ -144,3 +144,44 @@ fn the_manual_has_every_option_of_a_run() {
     let missing: Vec<_> = options.filter(|option| !manual.contains(option)).collect();
     assert_eq!(missing, [""; 0]);
 }
+
+#[test]
+fn likely_slips_of_the_command_line_are_pointed_out() {
+    let scratch = with_pair();
+    scratch.write("app.c", "#include <mpi.h>\nint main() { MPI_Init(0, 0); MPI_Finalize(); }\n");
+    scratch.mpirage("-n 2 app.c").fails_with(2, &["try `mpirage run -n 2 app.c`"]);
+    scratch.mpirage("run app.c -n 2").fails_with(0, &["`-n` goes to the program"]);
+    scratch.mpirage("run send.trace").fails_with(1, &["mpirage replay"]);
+    scratch.mpirage("replay --bandwidth 2 send.trace").fails_with(2, &["write `x2`"]);
+    scratch.mpirage("replay --latency x2 send.trace").fails_with(0, &["ran on one host"]);
+    let spread = scratch.mpirage("replay --latency x2 --ranks-per-host 1 send.trace").success();
+    assert!(!spread.stderr.contains("one host"), "{spread:?}");
+    let both = "sweep --vary hostfile=a,b --vary ranks-per-host=1,2 send.trace";
+    scratch.mpirage(both).fails_with(2, &["vary only one"]);
+}
+
+#[test]
+fn faster_cores_shorten_the_seconds_that_a_program_computes_here() {
+    let scratch = Scratch::new();
+    let main = "int main() { MPI_Init(0, 0); smpi_execute(8); MPI_Finalize(); }";
+    scratch.write("app.c", format!("#include <smpi/smpi.h>\n{main}\n"));
+    let time = |options| {
+        scratch.time(
+            "run",
+            &format!("--compute off --platform flat:nodes=1,speed=2Gf {options} app.c"),
+        )
+    };
+    assert_close(time(""), 8.0, 1e-12);
+    assert_close(time("--speed x4"), 2.0, 1e-12);
+    assert_close(time("--speed 4Gf"), 4.0, 1e-12);
+    assert_close(time("--speed 4Gf --host-speed 1Gf"), 2.0, 1e-12);
+}
+
+#[test]
+fn a_warning_that_cannot_be_written_does_no_harm() {
+    let scratch = Scratch::new();
+    scratch.write("cut.trace", "0 init\n0 compute 1\n");
+    scratch.mpirage("replay cut.trace").fails_with(0, &["warning"]);
+    let full = std::fs::File::create("/dev/full").unwrap();
+    Finished::of(scratch.command(MPIRAGE).args(["replay", "cut.trace"]).stderr(full)).success();
+}

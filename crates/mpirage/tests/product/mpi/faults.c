@@ -69,6 +69,8 @@ int main(int argc, char **argv) {
     CHECK(MPI_Wtime() - start >= 100e-9);
   }
   CASE("forgets") return 0;
+  CASE("abandons") if (me == 1) MPI_Irecv(data, 1, MPI_INT, 0, 0, WORLD, &(MPI_Request){0});
+  CASE("goes-alone") if (me == 0) MPI_Bcast(data, 1, MPI_INT, 0, WORLD); /* goes-alone */
   CASE("fails-late") {
     MPI_Finalize();
     if (me == 1)

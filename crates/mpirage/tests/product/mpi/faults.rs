@@ -91,3 +91,15 @@ fn a_failure_after_finalize_lets_the_others_end() {
         assert_eq!(finished.fails_with(3, &["rank 1"]).stdout, "still here\n");
     }
 }
+
+#[test]
+fn work_that_is_left_unfinished_gets_a_warning() {
+    let scratch = compiled();
+    for finished in run(&scratch, "", "abandons") {
+        finished.fails_with(0, &["check.h:", "rank 1 calls MPI_Finalize with a request"]);
+    }
+    let line = marked_line("mpi/faults.c", "goes-alone");
+    for finished in run(&scratch, "", "goes-alone") {
+        finished.fails_with(0, &["rank 0 called MPI_Bcast", &line, "1 rank of its communicator"]);
+    }
+}

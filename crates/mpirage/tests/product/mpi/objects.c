@@ -127,12 +127,52 @@ static void memory_is_aligned_as_asked(void) {
   MPI_Free_mem(memory);
 }
 
+static void add_ints(void *in, void *inout, int *count, MPI_Datatype *type) {
+  int bytes;
+  MPI_Type_size(*type, &bytes);
+  for (int i = 0; i < *count * bytes / (int)sizeof(int); i++)
+    ((int *)inout)[i] += ((int *)in)[i];
+}
+
+static void an_operator_gets_a_type_that_was_freed_meanwhile(void) {
+  int own[] = {1, me}, sum[2];
+  MPI_Datatype pair;
+  MPI_Op op;
+  MPI_Request request;
+  MPI_Type_contiguous(2, MPI_INT, &pair);
+  MPI_Type_commit(&pair);
+  MPI_Op_create(add_ints, 1, &op);
+  MPI_Iallreduce(own, sum, 1, pair, op, WORLD, &request);
+  MPI_Type_free(&pair);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  CHECK(sum[0] == 2 && sum[1] == 1);
+}
+
+static void ignore(MPI_Comm *comm, int *code, ...) {}
+
+/* The low bits of a handle are its slot. */
+static void a_freed_error_handler_goes_with_its_communicator(void) {
+  MPI_Errhandler handler;
+  MPI_Comm comm;
+  for (int i = 0; i < 100; i++) {
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_create_errhandler(ignore, &handler);
+    CHECK((handler & 0xffff) < 8);
+    MPI_Comm_set_errhandler(comm, handler);
+    MPI_Errhandler_free(&handler);
+    FAILS(MPI_Send(NULL, -1, MPI_INT, 0, 0, comm), MPI_ERR_COUNT);
+    MPI_Comm_free(&comm);
+  }
+}
+
 int main(void) {
   tools_find_no_variables();
   begin();
   attributes_are_copied_and_deleted();
   info_keeps_its_keys();
   memory_is_aligned_as_asked();
+  an_operator_gets_a_type_that_was_freed_meanwhile();
+  a_freed_error_handler_goes_with_its_communicator();
   errors_have_their_classes();
   a_session_gives_a_communicator();
   end();

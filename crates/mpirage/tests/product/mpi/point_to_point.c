@@ -1,4 +1,6 @@
 /* Sends, receives and requests around a ring. */
+#include <unistd.h>
+
 #include "check.h"
 
 static int next, previous;
@@ -149,6 +151,27 @@ static void a_generalised_request_ends_when_told(void) {
   CHECK(releases == 1 && status.MPI_SOURCE == 4 && count_of(&status, MPI_INT) == 3);
 }
 
+static void each_freed_receive_gets_its_own_message(void) {
+  int sent[] = {11, 22, 33}, got[3] = {0}, flag = 0;
+  MPI_Request request, sends[2];
+  for (int i = 0; i < 2; i++)
+    MPI_Isend(&sent[i], 1, MPI_INT, next, 70 + i, WORLD, &sends[i]);
+  MPI_Irecv(&got[0], 1, MPI_INT, previous, 70, WORLD, &request);
+  while (!flag)
+    MPI_Request_get_status(request, &flag, MPI_STATUS_IGNORE);
+  MPI_Request_free(&request);
+  MPI_Irecv(&got[1], 1, MPI_INT, previous, 71, WORLD, &request);
+  MPI_Request_free(&request);
+  MPI_Irecv(&flag, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &request);
+  MPI_Request_free(&request);
+  MPI_Isendrecv(&sent[2], 1, MPI_INT, next, 72, &got[2], 1, MPI_INT, previous, 72, WORLD, &request);
+  MPI_Request_free(&request);
+  MPI_Waitall(2, sends, MPI_STATUSES_IGNORE);
+  MPI_Barrier(WORLD);
+  sleep(1);
+  CHECK(got[0] == 11 && got[1] == 22 && got[2] == 33 && flag == 1);
+}
+
 int main(void) {
   begin();
   next = (me + 1) % ranks;
@@ -159,6 +182,7 @@ int main(void) {
   a_persistent_send_packs_at_each_start();
   partitions_arrive_together();
   receives_can_be_cancelled_freed_and_peeked_at();
+  each_freed_receive_gets_its_own_message();
   a_generalised_request_ends_when_told();
   return end();
 }

@@ -99,6 +99,22 @@ impl Rank {
         Ok(DatatypeHandle(datatype.handle()))
     }
 
+    /// Undoes [`Self::datatype_handle`].
+    pub fn release_datatype(&self, handle: DatatypeHandle) -> Result {
+        if Datatype::predefined(handle.0).is_some() {
+            return Ok(());
+        }
+        let Datatypes { derived, headers, .. } = self.data.datatypes();
+        if derived.borrow(handle)?.references > 1 {
+            derived.borrow(handle)?.references -= 1;
+        } else {
+            self.with_type_attributes(handle, |attributes| attributes.delete_all())?;
+            headers.borrow_mut().remove(&handle.0);
+            derived.remove(handle)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn build_datatype(&self, recipe: Recipe, large: bool) -> Result<DatatypeHandle> {
         let width = if large { Width::Large } else { Width::Classic };
         self.datatype_handle(&Datatype::Derived(Rc::new(Derived::new(recipe, width)?)))
@@ -157,21 +173,14 @@ pub fn type_dup(rank: &Rank, oldtype: DatatypeHandle, newtype: Out<DatatypeHandl
 }
 
 pub fn type_free(rank: &Rank, datatype: Out<DatatypeHandle>) -> Result {
-    let (handle, Datatypes { derived, headers, .. }) = (datatype.get(), rank.data.datatypes());
-    if let Some(predefined) = rank.datatype(handle)?.as_predefined() {
+    if let Some(predefined) = rank.datatype(datatype.get())?.as_predefined() {
         return Err(error!(
             MPI_ERR_TYPE,
             "{} is predefined: it cannot be freed",
             predefined.name()
         ));
     }
-    if derived.borrow(handle)?.references > 1 {
-        derived.borrow(handle)?.references -= 1;
-    } else {
-        rank.with_type_attributes(handle, |attributes| attributes.delete_all())?;
-        headers.borrow_mut().remove(&handle.0);
-        derived.remove(handle)?;
-    }
+    rank.release_datatype(datatype.get())?;
     datatype.set(MPI_DATATYPE_NULL);
     Ok(())
 }

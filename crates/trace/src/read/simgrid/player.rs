@@ -223,7 +223,7 @@ impl<'a> Player<'a> {
     /// A trace that is written by hand may do without `finalize` altogether.
     fn check_uncut(&self) -> Result<()> {
         let Context { survey, text, .. } = self.context;
-        let warn = || crate::warn("no rank of this trace has a `finalize`: is it whole?");
+        let warn = || mpirage_base::warn("no rank of this trace has a `finalize`: is it whole?");
         if !self.cursor.is_unterminated() && !survey.finalizes(text, warn)? {
             return Ok(());
         }

@@ -205,7 +205,9 @@ impl Output for SimgridWriter {
         if !self.approximated.is_empty() {
             let names = Vec::from_iter(self.approximated.iter().copied()).join(", ");
             let list = self.list.name.display();
-            crate::warn(&format!("{list}: SimGrid's format cannot give the exact cost of {names}"));
+            mpirage_base::warn(format!(
+                "{list}: SimGrid's format cannot give the exact cost of {names}"
+            ));
         }
         self.list.finish()
     }
