@@ -108,8 +108,11 @@ def single_figures(lab: Lab) -> Table:
     run = lab.mpirage(Case("uncontended", "pingpong", "crossbar", 1024, 2000))
     rate = run.messages / run.cpu / 1e6
     add("Uncontended replay, 1,024 ranks", run, f"{rate:.1f} million messages a CPU second")
-    run = lab.mpirage(cases.live("heat", "fattree", 100_000, 10), "--mpi mpich")
-    add("`heat`, 10 steps, 100,000 live ranks", run, f"{run.messages:,} messages")
+    spread = cases.live("heat", "fattree", 100_000, 10)
+    for per_host, case in ((32, replace(spread, options="--per-host 32 --merged")), (1, spread)):
+        run = lab.mpirage(case, "--mpi mpich")
+        label = f"`heat`, 10 steps, 100,000 live ranks, {per_host} a host"
+        add(label, run, f"{run.messages:,} messages")
     case = Case("report", "halo", "fattree", 16_384, 77, "--per-host 32 --merged")
     run = lab.mpirage(case, OUTPUTS["report"])
     size = megabytes((lab.workload(case) / "out.html").stat().st_size)
