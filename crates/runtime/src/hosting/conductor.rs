@@ -12,7 +12,8 @@ use super::coroutines::Coroutines;
 use super::processes::Processes;
 use super::sites::DebugInformation;
 use super::start::{self, Program};
-use super::{board, environment};
+use super::{board, environment, sites};
+use crate::datatype::Datatype;
 
 /// Returns only in a child that is to be a rank. `program` is known if the program starts plainly.
 pub fn conduct(job: &[u8], program: Option<Program>) -> Result<()> {
@@ -33,8 +34,11 @@ pub fn conduct(job: &[u8], program: Option<Program>) -> Result<()> {
             simulate(&job, simulation, host.clone(), sites, || host.dismiss())?;
         }
         Choice::Processes(reason) => {
-            if program.is_some() && start::is_rank_from_the_start() {
+            if let Some(program) = program.filter(|_| start::is_rank_from_the_start()) {
                 start::equip();
+                // Both fill tables at their first use, which the ranks then share.
+                Datatype::BYTE.map();
+                sites::site_of(program.main as usize);
             }
             // Forking first keeps the platform and the outputs out of the ranks' memory.
             let Some(host) = Processes::fork(board, sites.clone())? else { return Ok(()) };

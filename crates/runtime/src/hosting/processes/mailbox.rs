@@ -81,18 +81,19 @@ impl<Pass: Fn() -> bool> Channel<Pass> {
         Self(pass)
     }
 
-    fn cursor(&self, at: usize) -> Cursor<'_, Pass> {
+    fn cursor(&self) -> Cursor<'_, Pass> {
         let window = board::get().mailbox.window.get().cast();
-        Cursor { pass: &self.0, window, at, gathered: Vec::new() }
+        Cursor { pass: &self.0, window, at: 0, gathered: Vec::new() }
     }
 
     /// The last piece leaves with the turn, at the next `receive`.
     pub fn send(&self, value: &impl Serialize) -> Option<()> {
-        postcard::serialize_with_flavor(value, self.cursor(0)).ok()
+        postcard::serialize_with_flavor(value, self.cursor()).ok()
     }
 
     pub fn receive<T: DeserializeOwned>(&self) -> Option<T> {
-        T::deserialize(&mut postcard::Deserializer::from_flavor(self.cursor(WINDOW))).ok()
+        (self.0)().then_some(())?;
+        T::deserialize(&mut postcard::Deserializer::from_flavor(self.cursor())).ok()
     }
 }
 
@@ -101,6 +102,18 @@ impl<Pass: Fn() -> bool> Cursor<'_, Pass> {
     fn turn_over(&mut self) -> Option<()> {
         self.at = 0;
         (self.pass)().then_some(())
+    }
+
+    #[inline(never)]
+    fn gather<'w>(&mut self, count: usize) -> Option<&'w [u8]> {
+        self.gathered.clear();
+        self.gathered.reserve(count);
+        while self.gathered.len() < count {
+            let piece = self.advance(count - self.gathered.len())?;
+            self.gathered.extend_from_slice(piece);
+        }
+        // SAFETY: `receive` makes only owned values, which copy the bytes before taking more.
+        Some(unsafe { slice::from_raw_parts(self.gathered.as_ptr(), count) })
     }
 
     /// The next bytes of the window: at least one, and at most `wanted`.
@@ -127,6 +140,10 @@ impl<Pass: Fn() -> bool> ser_flavors::Flavor for Cursor<'_, Pass> {
 
     #[inline]
     fn try_extend(&mut self, mut data: &[u8]) -> postcard::Result<()> {
+        // Most numbers take one byte, which is not worth a call of `memcpy`.
+        if let [byte] = *data {
+            return self.try_push(byte);
+        }
         while !data.is_empty() {
             let room = self.advance(data.len()).ok_or(SerializeBufferFull)?;
             room.copy_from_slice(&data[..room.len()]);
@@ -149,23 +166,14 @@ impl<'de, Pass: Fn() -> bool> de_flavors::Flavor<'de> for Cursor<'de, Pass> {
         Ok(self.advance(1).ok_or(DeserializeUnexpectedEnd)?[0])
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_take_n(&mut self, count: usize) -> postcard::Result<&'de [u8]> {
-        if count == 0 {
-            return Ok(&[]);
-        }
-        if count <= WINDOW - self.at {
-            return Ok(self.advance(count).ok_or(DeserializeUnexpectedEnd)?);
-        }
-        self.gathered.clear();
-        self.gathered.reserve(count);
-        while self.gathered.len() < count {
-            let piece =
-                self.advance(count - self.gathered.len()).ok_or(DeserializeUnexpectedEnd)?;
-            self.gathered.extend_from_slice(piece);
-        }
-        // SAFETY: `receive` makes only owned values, which copy the bytes before taking more.
-        Ok(unsafe { slice::from_raw_parts(self.gathered.as_ptr(), count) })
+        let bytes = if (1..=WINDOW - self.at).contains(&count) {
+            self.advance(count).map(|bytes| &*bytes)
+        } else {
+            self.gather(count)
+        };
+        bytes.ok_or(DeserializeUnexpectedEnd)
     }
 
     fn finalize(self) -> postcard::Result<()> {
