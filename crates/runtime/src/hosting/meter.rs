@@ -98,6 +98,17 @@ pub fn pause() -> Bursts {
     Bursts { serial: burst_so_far(), ..Bursts::NONE }
 }
 
+/// Ends a short burst of one thread and starts the next, with one reading of the clock.
+#[inline]
+pub fn lap() -> Option<Burst> {
+    let now = read(ClockId::Monotonic);
+    (now - MARK_WALL.load(Relaxed) <= SHORT).then(|| {
+        let nanoseconds = now - BURST_START.load(Relaxed);
+        BURST_START.store(now, Relaxed);
+        Burst { cpu: Seconds(nanoseconds as f64 * 1e-9), threads: 1 }
+    })
+}
+
 /// The thread has been off the CPU, however briefly, so its two clocks have drifted apart.
 pub fn was_parked() {
     MARK_WALL.store(0, Relaxed);

@@ -50,6 +50,13 @@ pub fn lone_rank<'a>() -> Option<&'a crate::rank::Rank> {
     unsafe { &*Context::running().filter(|_| alone)?.slot.get() }.as_deref()
 }
 
+/// What a lone rank has computed since it left the library, if that is quickly told. The next
+/// burst starts now.
+#[inline]
+pub fn lap() -> Option<Burst> {
+    (Context::entered().depth.get() == 0).then(meter::lap)?
+}
+
 pub fn world_rank() -> WorldRank {
     Context::entered().rank
 }

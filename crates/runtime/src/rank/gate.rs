@@ -33,12 +33,16 @@ pub fn query(entry: &Entry, body: &mut dyn FnMut(&Rank) -> Result) -> c_int {
     if hosting::lone_rank().is_some_and(answers) { MPI_SUCCESS } else { enter(entry, body) }
 }
 
-/// Like [`enter`], for a reading of the clock. With no meter to stop, a repeated one is done at once.
+/// Like [`enter`], for a reading of the clock. A repeated one is done at once, with the meter
+/// running on.
 #[inline]
 pub fn clock(entry: &Entry, body: &mut dyn FnMut(&Rank) -> Result) -> c_int {
-    let answers = |rank: &Rank| rank.clock.repeats() && body(rank).is_ok();
-    let rank = hosting::lone_rank().filter(|_| !hosting::measures_compute());
-    if rank.is_some_and(answers) { MPI_SUCCESS } else { enter(entry, body) }
+    let is_billed = |rank: &Rank| {
+        let bill = |burst| rank.clock.add(&burst);
+        !hosting::measures_compute() || hosting::lap().map(bill).is_some() && rank.clock.repeats()
+    };
+    let answers = |rank: &Rank| rank.clock.repeats() && is_billed(rank) && body(rank).is_ok();
+    if hosting::lone_rank().is_some_and(answers) { MPI_SUCCESS } else { enter(entry, body) }
 }
 
 /// For a clock of the C library.
