@@ -23,7 +23,9 @@ pub trait Observer {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
-    /// `CallBegan`, `CallEnded`, `Chose` and `RankEnded`.
+    /// `CallEnded` without its communicator, `Chose` and `RankEnded`.
+    Ends,
+    /// `CallBegan` and communicators too.
     Calls,
     /// `Sent` and `Received` too.
     Messages,

@@ -10,7 +10,7 @@ use crate::core::{RankState, Strand, Vigil};
 use crate::deadlock::Stuck;
 use crate::perform::Posting;
 use crate::{
-    Call, Caller, CommId, Communicator, Completed, Event, Outcome, Site, World, WorldRank,
+    Call, Caller, CommId, Communicator, Completed, Detail, Event, Outcome, Site, World, WorldRank,
 };
 
 /// One rank's hold on its world.
@@ -76,8 +76,8 @@ impl Rank {
         if self.perform_at_once(call, site)? {
             return Ok(());
         }
-        let observed = self.begin(call);
-        let freed = if observed { self.announce(call, site) } else { None };
+        let detail = self.begin(call);
+        let freed = if detail >= Some(Detail::Calls) { self.announce(call, site) } else { None };
         {
             let mut run = pin!(self.0.perform(call, site, outcome));
             poll_fn(|context| {
@@ -92,8 +92,8 @@ impl Rank {
         if call.is_poll() || call.refreshes_window() {
             self.count_poll(call, outcome);
         }
-        if observed {
-            self.report(call, site, freed, outcome);
+        if let Some(detail) = detail {
+            self.report(detail, call, site, freed, outcome);
         }
         Ok(())
     }
@@ -107,27 +107,27 @@ impl Rank {
 
     #[inline(never)]
     fn post(&self, posting: Posting<'_>, call: &Call, site: Site) -> Result<()> {
-        let observed = self.begin(call);
-        if observed {
+        let detail = self.begin(call);
+        if detail >= Some(Detail::Calls) {
             self.announce(call, site);
         }
         self.0.post(posting)?;
-        if observed {
-            self.report(call, site, None, &Outcome::default());
+        if let Some(detail) = detail {
+            self.report(detail, call, site, None, &Outcome::default());
         }
         Ok(())
     }
 
-    /// Notes whether the call is progress, and says whether anybody observes it.
+    /// Notes whether the call is progress, and says how closely it is observed.
     #[inline(always)]
-    fn begin(&self, call: &Call) -> bool {
+    fn begin(&self, call: &Call) -> Option<Detail> {
         let state = &mut *self.0.state();
         let RankState { polling, has_polled, extras, .. } = &mut state.ranks[self.id().index()];
         if *has_polled && let Some(extras) = extras {
             extras.polls.lull.begin(call);
             if let Some(vigil) = &mut extras.polls.vigil {
                 state.stall.go_on(vigil);
-                return state.detail.is_some();
+                return state.detail;
             }
         }
         let looks = call.is_poll() || call.refreshes_window();
@@ -135,7 +135,7 @@ impl Rank {
             *polling = false;
             state.stall.note_progress();
         }
-        state.detail.is_some()
+        state.detail
     }
 
     /// Gives the call's communicator if the call may free it.
@@ -149,10 +149,22 @@ impl Rank {
             .map(Box::new)
     }
 
-    fn report(&self, call: &Call, site: Site, freed: Option<Box<Communicator>>, outcome: &Outcome) {
-        let communicator = freed.map(|freed| *freed).or_else(|| self.communicator(call.comm()?));
-        let caller = Caller { rank: self.id(), call, site, communicator: communicator.as_ref() };
-        self.0.state().emit(Event::CallEnded(&caller, outcome));
+    fn report(
+        &self,
+        detail: Detail,
+        call: &Call,
+        site: Site,
+        freed: Option<Box<Communicator>>,
+        outcome: &Outcome,
+    ) {
+        let emit = |communicator: Option<&Communicator>| {
+            let caller = Caller { rank: self.id(), call, site, communicator };
+            self.0.state().emit(Event::CallEnded(&caller, outcome));
+        };
+        match call.comm().filter(|_| detail >= Detail::Calls && freed.is_none()) {
+            Some(id) => emit(self.communicator(id).as_ref()),
+            None => emit(freed.as_deref()),
+        }
     }
 
     fn count_poll(&self, call: &Call, outcome: &mut Outcome) {

@@ -52,11 +52,17 @@ pub struct Spool {
     file: Option<File>,
     allocated: u64,
     streams: Vec<Stream>,
+    scale: usize,
 }
 
 impl Spool {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.into(), file: None, allocated: 0, streams: Vec::new() }
+        Self { folder: folder.into(), file: None, allocated: 0, streams: Vec::new(), scale: 1 }
+    }
+
+    /// With pages up to so many times as large.
+    pub fn scaled(self, scale: usize) -> Self {
+        Self { scale, ..self }
     }
 
     /// Adds streams until there are `count`.
@@ -68,7 +74,7 @@ impl Spool {
     }
 
     fn allocate(&mut self, streams: usize) -> Page {
-        let size = page_bytes(streams);
+        let size = page_bytes(streams / self.scale.pow(2));
         let page = Page(self.allocated | u64::from(size.ilog2()));
         self.allocated += size as u64;
         page
@@ -91,7 +97,12 @@ impl Spool {
             self.turn_page(stream)?;
             bytes = rest;
         }
-        self.streams[stream].bytes.extend_from_slice(bytes);
+        let Stream { last, bytes: page, .. } = &mut self.streams[stream];
+        if page.len() + bytes.len() > page.capacity().max(SMALLEST_PAGE) {
+            // A stream that has come this far is likely to fill its page.
+            page.reserve_exact(last.capacity() + LINK_BYTES - page.len());
+        }
+        page.extend_from_slice(bytes);
         Ok(())
     }
 

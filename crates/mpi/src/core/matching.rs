@@ -192,11 +192,14 @@ impl Queue {
     #[inline]
     pub fn remove(&mut self, position: usize) -> u32 {
         let Some(index) = &mut self.index else {
-            let item = self.entries.remove(position).item;
-            if self.entries.is_empty() && self.entries.spilled() {
-                self.entries = SmallVec::new();
-            }
-            return item;
+            return match self.entries[..] {
+                // An empty queue gives back its room, and takes the next entry in place.
+                [only] => {
+                    self.entries = SmallVec::new();
+                    only.item
+                }
+                _ => self.entries.remove(position).item,
+            };
         };
         let item = std::mem::replace(&mut self.entries[position].item, NONE);
         index.holes += 1;

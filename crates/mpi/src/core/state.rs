@@ -147,8 +147,9 @@ impl State {
         self.detail >= Some(detail)
     }
 
+    #[inline(always)]
     pub fn emit(&self, event: Event<'_>) {
-        emit(&self.observers, self.engine.now(), event);
+        emit(&self.observers, self.engine.now(), &event);
     }
 
     #[inline]
@@ -163,9 +164,9 @@ impl State {
         let Self { engine, observers, .. } = self;
         let now = engine.now();
         engine.drain_link_use(is_over, |link, rate, since| {
-            emit(observers, now, Event::LinkUsed(link, rate, since));
+            emit(observers, now, &Event::LinkUsed(link, rate, since));
         });
-        engine.drain_host_use(|host, rate| emit(observers, now, Event::HostUsed(host, rate)));
+        engine.drain_host_use(|host, rate| emit(observers, now, &Event::HostUsed(host, rate)));
     }
 
     /// Acts on the activities that have ended, and starts loading what the next ones will need.
@@ -201,6 +202,7 @@ impl State {
     }
 }
 
-fn emit(observers: &[Rc<RefCell<dyn Observer>>], now: Seconds, event: Event<'_>) {
-    observers.iter().for_each(|observer| observer.borrow_mut().observe(now, &event));
+#[inline(never)]
+fn emit(observers: &[Rc<RefCell<dyn Observer>>], now: Seconds, event: &Event<'_>) {
+    observers.iter().for_each(|observer| observer.borrow_mut().observe(now, event));
 }

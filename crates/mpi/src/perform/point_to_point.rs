@@ -141,7 +141,7 @@ impl Strand {
 
     pub(super) fn watch_choice(&self, wildcard: Handle, request: RequestId) {
         let state = &mut *self.state();
-        if state.observes(Detail::Calls) {
+        if state.observes(Detail::Ends) {
             state.report_choice(wildcard, request);
         }
     }

@@ -6,6 +6,9 @@ use std::path::Path;
 use super::Sink;
 use crate::spool::{Gap, Spool};
 
+/// The detour through the spool's file is a quarter of the cost of a trace, so a short one is spared it.
+const PAGE_SCALE: usize = 4;
+
 pub struct Draft {
     spool: Spool,
     /// The first. Nothing is kept after it.
@@ -15,12 +18,12 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(folder: &Path, streams: usize) -> Self {
-        let mut spool = Spool::new(folder);
+        let mut spool = Spool::new(folder).scaled(PAGE_SCALE);
         spool.grow_to(streams);
         Self { spool, error: None, page: Vec::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn attempt<T>(&mut self, change: impl FnOnce(&mut Spool) -> io::Result<T>) -> Option<T> {
         if self.error.is_some() {
             return None;

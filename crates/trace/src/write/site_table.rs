@@ -19,6 +19,11 @@ impl SiteTable {
         if site == Site::UNKNOWN {
             return None;
         }
+        self.by_site.get(&site).copied().unwrap_or_else(|| self.add(world, site))
+    }
+
+    #[cold]
+    fn add(&mut self, world: &World, site: Site) -> Option<u32> {
         *self.by_site.entry(site).or_insert_with(|| {
             let number =
                 self.by_line.entry(world.sites()?.locate(site)?).or_insert_with_key(|line| {

@@ -141,7 +141,7 @@ impl Observer for TraceWriter {
     }
 
     fn detail(&self) -> Detail {
-        Detail::Calls
+        Detail::Ends
     }
 }
 
