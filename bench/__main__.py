@@ -80,7 +80,7 @@ def main() -> int:
     print(sections["machine"])
     for name in args.retime:
         for case in cases.read(name):
-            lab.retime_simgrid(case)
+            lab.simgrid_anew(case)
     for name in args.suites:
         print(f"\n## {name}\n")
         try:

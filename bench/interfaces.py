@@ -52,8 +52,7 @@ class Comparison:
             self.add(f"`--mpi {library}`", with_options(f"--mpi {library}"))
         for label, option in OUTPUTS.items():
             self.add(f"Writing {label}", with_options(option))
-        paje = partial(Lab.simgrid_writing, options=SIMGRID_PAJE)
-        self.add_speed_up("both writing Paje", paje, OUTPUTS["Paje"])
+        self.add_speed_up("both writing Paje", SIMGRID_PAJE, OUTPUTS["Paje"], pairs=1)
 
     def ratio(self, case: Case, variant: Variant) -> float:
         """A shared machine's speed drifts, so each run is held against a plain one just before."""
@@ -68,9 +67,11 @@ class Comparison:
     def add(self, label: str, variant: Variant) -> None:
         self.table.add(label, *(times(self.ratio(case, variant)) for case in self.chosen))
 
-    def add_speed_up(self, label: str, theirs: Variant, options: str) -> None:
-        lab = self.lab
-        ratios = (theirs(lab, case).cpu / lab.mpirage(case, options).cpu for case in self.chosen)
+    def add_speed_up(self, label: str, theirs: str, ours: str, *, pairs: int) -> None:
+        def ratio(case: Case) -> float:
+            return self.lab.simgrid_anew(case, theirs).cpu / self.lab.mpirage(case, ours).cpu
+
+        ratios = (median(ratio(case) for _ in range(pairs)) for case in self.chosen)
         self.table.add(f"Speed-up over SimGrid, {label}", *map(times, ratios))
 
 
@@ -88,7 +89,7 @@ def live_runs(lab: Lab) -> Table:
     rows = Comparison(lab, list(cases.read("live")))
     rows.add("Measuring compute", with_options("--compute measured"))
     rows.add("Ranks as processes", with_options("--hosting processes"))
-    rows.add_speed_up("with ranks as processes", Lab.simgrid, "--hosting processes")
+    rows.add_speed_up("with ranks as processes", "", "--hosting processes", pairs=5)
     return rows.table
 
 

@@ -168,12 +168,9 @@ class Lab:
         is_full = self.simgrid(case) == self.simgrid_with(case, "Full", "", math.inf)
         return "Full" if is_full else "Lazy"
 
-    def retime_simgrid(self, case: Case) -> None:
-        self.simgrid_with(case, self.faster_solver(case), "", math.inf, anew=True)
-
-    def simgrid_writing(self, case: Case, options: str) -> Run:
-        """Tries only the solver that is faster with no output."""
-        return self.simgrid_with(case, self.faster_solver(case), options, math.inf)
+    def simgrid_anew(self, case: Case, options: str = "") -> Run:
+        """Replaces the kept result. It tries only the solver that is faster with no output."""
+        return self.simgrid_with(case, self.faster_solver(case), options, math.inf, anew=True)
 
     def simgrid(self, case: Case, options: str = "") -> Run:
         """The cost of the faster solver, with the time of Full, which misses no link."""
