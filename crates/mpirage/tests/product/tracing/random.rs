@@ -55,8 +55,20 @@ fn check(scratch: &Scratch, seed: usize) -> String {
     assert_close(scratch.time("replay", &format!("{} run.trace", outputs("replay"))), time, 1e-9);
     let trace = scratch.read("run.trace");
     assert!(scratch.read("replay.trace") == trace, "the replay's trace differs");
-    // To the byte, since the order of ranks within one instant breaks later ties.
-    assert!(scratch.read("replay.paje") == scratch.read("run.paje"), "the timelines differ");
+    let content = |dump: &Dump| {
+        (
+            dump.select("State", &[], &[1, 3, 4, 7, 8, 9, 10]),
+            dump.select("Link", &[], &[3, 4, 7, 8, 10]),
+        )
+    };
+    assert!(
+        content(&Dump::of(scratch, "replay.paje")) == content(&timeline),
+        "the timelines differ"
+    );
+    // The order of ranks within one instant breaks later ties. The seed alone decides these runs.
+    if compute == "off" {
+        assert!(scratch.read("replay.paje") == scratch.read("run.paje"), "the orders differ");
+    }
     for shift in 1..PLATFORMS.len() {
         let other = model(shift, LIBRARIES[(seed + shift) % 3]);
         assert!(scratch.time("replay", &format!("{other} run.trace")) > 0.0);
