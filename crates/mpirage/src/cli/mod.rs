@@ -5,7 +5,7 @@ mod options;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueHint};
 use mpirage_base::say;
 use mpirage_simulation::parse_ranks;
 
@@ -38,7 +38,10 @@ impl Cli {
         let as_run = words.iter().take(1).cloned().chain(["run".into()]);
         let as_run = Self::try_parse_from(as_run.chain(words.iter().skip(1).cloned()));
         let names_a_file = |run: &Run| Path::new(&run.command[0]).is_file();
+        let names_a_command =
+            |word| <Self as CommandFactory>::command().find_subcommand(word).is_some();
         if error.use_stderr()
+            && !words.get(1).is_some_and(names_a_command)
             && matches!(as_run, Ok(Self { command: Command::Run(run) }) if names_a_file(&run))
         {
             let rest = words[1..].join(" ".as_ref());

@@ -150,6 +150,7 @@ fn likely_slips_of_the_command_line_are_pointed_out() {
     let scratch = with_pair();
     scratch.write("app.c", "#include <mpi.h>\nint main() { MPI_Init(0, 0); MPI_Finalize(); }\n");
     scratch.mpirage("-n 2 app.c").fails_with(2, &["try `mpirage run -n 2 app.c`"]);
+    scratch.write("run", "").mpirage("run --rank 2 app.c").fails_with(2, &["'--rank'"]);
     scratch.mpirage("run app.c -n 2").fails_with(0, &["`-n` goes to the program"]);
     scratch.mpirage("run send.trace").fails_with(1, &["mpirage replay"]);
     scratch.mpirage("replay --bandwidth 2 send.trace").fails_with(2, &["write `x2`"]);
